@@ -1,0 +1,3 @@
+from zxrepl.cli import run
+
+run()
