@@ -1,0 +1,1 @@
+"""What users type and what they get back: commands, their parser, replies, errors and limits."""
