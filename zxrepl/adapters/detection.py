@@ -1,0 +1,67 @@
+"""Telling from a file, or from a running process, which language it is in."""
+
+import mmap
+import os
+import re
+from typing import Literal
+
+from zxrepl.language.errors import Failure
+from zxrepl.language.textfiles import unreadable
+
+Language = Literal["python", "node", "go", "java", "native"]
+
+_EXTENSIONS: dict[Language, tuple[str, ...]] = {
+    "python": (".py", ".pyw", ".pyz"),
+    "node": (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"),
+    "go": (".go",),
+    "java": (".java", ".jar", ".class"),
+}
+_INTERPRETERS: dict[Language, str] = {"python": r"python|pypy", "node": r"node", "java": r"java\b"}
+_MARKERS: dict[Language, str] = {"python": "__main__.py", "node": "package.json"}
+_EXECUTABLE_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+_GO_BUILD_INFO = b"\xff Go buildinf:"
+
+
+def language_of_program(path: str) -> Language | None:
+    try:
+        if os.path.isdir(path):
+            return _language_of_directory(os.listdir(path))
+        for language, extensions in _EXTENSIONS.items():
+            if path.endswith(extensions):
+                return language
+        return _language_of_content(path) if os.path.isfile(path) else None
+    except OSError as error:
+        raise unreadable(path, error) from None
+
+
+def language_of_process(pid: int) -> Language | None:
+    import psutil
+
+    try:
+        executable = psutil.Process(pid).exe()
+    except psutil.AccessDenied:
+        raise Failure("permission", f"Process {pid} belongs to another user.") from None
+    except psutil.Error:
+        raise Failure("not_found", f"There is no process {pid}.") from None
+    for language, pattern in _INTERPRETERS.items():
+        if re.match(pattern, os.path.basename(executable), re.IGNORECASE):
+            return language
+    return language_of_program(executable) if os.path.exists(executable) else "native"
+
+
+def _language_of_directory(names: list[str]) -> Language | None:
+    if any(name.endswith(".go") for name in names):
+        return "go"
+    return next((language for language, marker in _MARKERS.items() if marker in names), None)
+
+
+def _language_of_content(path: str) -> Language | None:
+    with open(path, "rb") as file:
+        head = file.readline(256)
+        if head.startswith(_EXECUTABLE_MAGIC):
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                return "go" if content.find(_GO_BUILD_INFO) >= 0 else "native"
+    for language, pattern in _INTERPRETERS.items():
+        if re.match(rf"#!.*[/ ]({pattern})", head.decode(errors="replace")):
+            return language
+    return None

@@ -1,0 +1,1 @@
+"""The Debug Adapter Protocol: framing, and a connection over any stream."""
