@@ -1,0 +1,1 @@
+"""Python, through the pydevd that debugpy carries."""

@@ -1,0 +1,62 @@
+"""Stopping where a test fails: a pytest plugin, and the same for unittest. PYTEST_DONT_REWRITE"""
+
+from __future__ import annotations
+
+import functools
+import os
+from typing import Any
+
+from . import agent
+
+_PLUGINS = "PYTEST_PLUGINS"
+
+
+def _stop(test: str, error: BaseException, traceback: Any) -> None:
+    if agent.current and agent.current.debugger.break_on_uncaught_exceptions:
+        agent.current.control.stop_at_exception(error, traceback, {"postMortem": True, "test": test})
+
+
+def watch_unittest() -> None:
+    from unittest import TestResult
+
+    def watched(report: Any) -> Any:
+        @functools.wraps(report)
+        def stop_and_report(result: Any, *arguments: Any) -> Any:
+            *_, test, error = arguments
+            if error:
+                _stop(test.id(), error[1], error[2])
+            return report(result, *arguments)
+
+        return stop_and_report
+
+    for name in ("addFailure", "addError", "addSubTest"):
+        setattr(TestResult, name, watched(getattr(TestResult, name)))
+
+
+def watch_pytest() -> None:
+    """The variable is the one public way in that leaves `sys.argv` alone. The plugin takes itself out of it again."""
+    os.environ[_PLUGINS] = ",".join(filter(None, [__name__, os.environ.get(_PLUGINS)]))
+
+
+def pytest_addoption(parser: Any) -> None:
+    others = os.environ.pop(_PLUGINS, "").partition(",")[2]
+    if others:
+        os.environ[_PLUGINS] = others
+
+
+def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
+    # Coverage takes the interpreter's one tracing hook, and no breakpoint would ever be hit.
+    options = early_config.known_args_namespace
+    if getattr(options, "cov_source", None):
+        options.no_cov = True
+        args.insert(0, "--no-cov")
+
+
+pytest_load_initial_conftests.pytest_impl = {"tryfirst": True}  # type: ignore[attr-defined]
+
+
+def pytest_exception_interact(node: Any, call: Any) -> None:
+    error = call.excinfo.value
+    if type(error).__name__ == "CollectError" and error.__cause__:
+        error = error.__cause__
+    _stop(node.nodeid, error, call.excinfo.tb if error is call.excinfo.value else error.__traceback__)

@@ -1,0 +1,73 @@
+"""Work that may run the program's own code, and so may never end. It can be interrupted from another thread."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import signal
+import threading
+from typing import Any, Callable, Iterator
+
+from .pydevd_names import mark_as_debuggers
+
+# Ignored by default, so one that arrives late does no harm.
+_WAKE_UP = signal.SIGURG
+
+
+class Interrupted(BaseException):
+    pass
+
+
+class Job:
+    def __init__(self, work: Callable[[], Any], finish: Callable[[Any, BaseException | None], None]) -> None:
+        self._work = work
+        self._finish = finish
+        self._thread: threading.Thread | None = None
+        self._lock = threading.Lock()
+        self.done = False
+
+    def run(self) -> None:
+        result, error = None, None
+        try:
+            with self._interruptible():
+                result = self._work()
+        except BaseException as raised:
+            error = raised
+        self.done = True
+        self._finish(result, error)
+
+    def run_aside(self) -> None:
+        """Run on a thread of our own, which the program cannot see."""
+        thread = threading.Thread(target=self.run, name="zxrepl")
+        mark_as_debuggers(thread)
+        thread.start()
+
+    def interrupt(self) -> None:
+        """Only the main thread can be woken from a blocking call; any other is interrupted when the call returns."""
+        with self._lock:
+            if self._thread is threading.main_thread():
+                signal.pthread_kill(self._thread.ident or 0, _WAKE_UP)
+            elif self._thread:
+                _raise_in(self._thread, Interrupted)
+
+    @contextlib.contextmanager
+    def _interruptible(self) -> Iterator[None]:
+        thread = threading.current_thread()
+        on_main = thread is threading.main_thread()
+        previous = signal.signal(_WAKE_UP, self._on_signal) if on_main else None
+        try:
+            self._thread = thread
+            yield
+        finally:
+            with self._lock:
+                self._thread = None
+            if on_main:
+                signal.signal(_WAKE_UP, signal.SIG_DFL if previous is None else previous)
+
+    def _on_signal(self, *_: object) -> None:
+        if self._thread:
+            raise Interrupted
+
+
+def _raise_in(thread: threading.Thread, exception: type[BaseException]) -> None:
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(exception))

@@ -1,0 +1,88 @@
+"""Connecting this process, and those that it starts, to the daemon's socket, without pydevd's fixed waits."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import socket
+import sys
+import time
+import types
+from typing import Any, Callable
+
+from . import agent, breakpoints
+from .pydevd_names import pydev_monkey, pydevd, pydevd_command_line_handling
+
+_BOOTSTRAP = os.path.join(os.path.dirname(__file__), "bootstrap.py")
+_settrace_forked = pydevd.settrace_forked
+
+
+def start(stream: socket.socket, debugpy_directory: str, hello: Callable[[], dict[str, Any]]) -> None:
+    """Returns when the daemon has set its breakpoints."""
+    address = stream.getpeername()
+    streams = [stream]
+
+    def connect(debugger: Any, *_: Any) -> None:
+        pydevd.time = types.SimpleNamespace(sleep=lambda _: None)
+        try:
+            debugger.initialize_network(streams[-1])
+        finally:
+            pydevd.time = time
+        # The daemon sees the exit for itself. pydevd would poll for it, and hold it up by half a second.
+        debugger.start_auxiliary_daemon_threads = lambda: None
+        atexit.unregister(pydevd.stoptrace)
+        atexit.register(setattr, debugger, "pydb_disposed", True)
+        agent.Agent(debugger).send_event("zxrepl.hello", hello())
+
+    def settrace_forked(setup_tracing: bool = True) -> None:
+        if agent.current:
+            agent.current.debugger.pydb_disposed, agent.current = True, None
+        if (parents := streams[-1].detach()) >= 0:
+            os.close(parents)
+        streams[-1] = socket.socket(socket.AF_UNIX)
+        _settrace_forked(setup_tracing and streams[-1].connect_ex(address) == 0)
+
+    pydevd.PyDB.connect = connect
+    pydevd.settrace_forked = settrace_forked
+    pydevd.TIMEOUT_FAST = 0.002
+    _route_children(["child", address, debugpy_directory])
+    breakpoints.trace_whole_library()
+    pydevd.settrace("zxrepl", port=1, suspend=False, patch_multiprocessing=True, notify_stdin=False)
+
+
+def _route_children(arguments: list[str]) -> None:
+    """pydevd rewrites the command line of each Python child. Have it name our bootstrap, not its own."""
+
+    def with_code(host: Any, port: Any, code: str | bytes, *_: Any) -> str | bytes:
+        text = os.fsdecode(code)
+        if "multiprocessing.resource_tracker" in text:
+            return code
+        routed = (
+            f"_zxrepl_child = {_BOOTSTRAP!r}; __import__('sys').argv[1:1] = {[*arguments, '--code', text]!r}; "
+            "exec(compile(__import__('_io').FileIO(_zxrepl_child).readall(), _zxrepl_child, 'exec'),"
+            " {'__name__': '__main__', '__file__': _zxrepl_child})"
+        )
+        return os.fsencode(routed) if isinstance(code, bytes) else routed
+
+    pydev_monkey._get_python_c_args = with_code
+    pydevd_command_line_handling.setup_to_argv = lambda *_, **__: [_BOOTSTRAP, *arguments]
+
+
+def before_first_line(module: str | None) -> None:
+    if agent.current and agent.current.wants_entry_stop:
+        if module and (package := _package_to_import(module)):
+            __import__(package)  # Not under the line-by-line tracing that looks for the first line.
+        agent.current.control.stop_at_entry()
+
+
+def _package_to_import(module: str) -> str | None:
+    from importlib.util import find_spec
+
+    spec = find_spec(module)
+    return module if spec and spec.submodule_search_locations is not None else None
+
+
+def after_uncaught(error: BaseException) -> None:
+    if agent.current and agent.current.debugger.break_on_uncaught_exceptions and type(error) is not KeyboardInterrupt:
+        agent.current.control.stop_at_exception(error, error.__traceback__, {"postMortem": True})
+    sys.settrace(None)

@@ -1,0 +1,143 @@
+"""The link to one Python process: to our agent inside it (see `inside`), or to a plain pydevd."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from zxrepl.adapters.base import Debugger
+from zxrepl.adapters.link import DapLink
+from zxrepl.dap.connection import Closed, Refused
+from zxrepl.dap.framing import Json
+
+log = logging.getLogger(__name__)
+
+INSIDE = Path(__file__).with_name("inside")
+HELLO = "zxrepl.hello"
+_SLOW_REPR_SECONDS = 1
+_OPTIONS = {
+    # Breakpoints must work in libraries; steps are kept out of them by the agent or the engine.
+    "justMyCode": False,
+    "breakOnSystemExit": [],
+    "variablePresentation": {"all": "inline", "special": "hide", "function": "hide"},
+}
+_WITH_AGENT = {
+    "supportsCancelRequest": True,
+    "supportsSteppingFrames": True,
+    "supportsSingleThreadExecutionRequests": True,
+    "supportsAsyncTasks": True,
+    "supportsFindingFunctions": True,
+    "supportsGotoTargetsRequest": False,
+    "supportsStepInTargetsRequest": False,
+    "supportsCompletionsRequest": False,
+    "supportsSetVariable": False,
+    "supportsExceptionInfoRequest": False,
+}
+_LOAD_AGENT = """
+import sys, types
+package = sys.modules["_zxrepl"] = types.ModuleType("_zxrepl")
+package.__path__ = []
+for name, source in sources.items():
+    module = sys.modules["_zxrepl." + name] = types.ModuleType("_zxrepl." + name)
+    module.__package__ = "_zxrepl"
+    exec(compile(source, "/<zxrepl>/" + name + ".py", "exec"), vars(module))
+sys.modules["_zxrepl.agent"].install_in_running_debugger()
+"""
+_AGENT_MODULES = (
+    "pydevd_names",
+    "values",
+    "frames",
+    "tasks",
+    "jobs",
+    "breakpoints",
+    "steps",
+    "control",
+    "inspection",
+    "agent",
+)
+
+
+class PythonLink(DapLink):
+    def __init__(self, debugger: Debugger, on_child: Callable[[Json], None]) -> None:
+        super().__init__(debugger)
+        self.hello: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
+        self.has_agent = False
+        self._on_child = on_child
+
+    async def prepare(self, options: Json, *, launched: bool = False) -> None:
+        """Bring pydevd to where it takes breakpoints."""
+        await self.initialize("debugpy")
+        self.pid = self.pid or self.capabilities.get("pydevd", {}).get("processId")
+        await self.begin("launch" if launched else "attach", {**_OPTIONS, **options})
+        properties = {
+            "dontTraceStartPatterns": [f"{INSIDE}{os.sep}", "/<zxrepl>/"],
+            "dontTraceEndPatterns": [],
+            "skipSuspendOnBreakpointException": [],
+        }
+        await self.connection.send("setDebuggerProperty", properties)
+        if not self.hello.done():
+            await self._send_agent()
+        if self.has_agent:
+            self.capabilities |= _WITH_AGENT
+
+    async def _send_agent(self) -> None:
+        """Load the agent into a debugpy that someone else started, perhaps on another machine."""
+        sources = {name: (INSIDE / f"{name}.py").read_text() for name in _AGENT_MODULES}
+        try:
+            await self.connection.send("evaluate", {"expression": f"exec({_LOAD_AGENT!r}, {{'sources': {sources!r}}})"})
+            self.has_agent = True
+        except Refused as refusal:
+            log.warning("Going on without the agent: %s", refusal)
+
+    def on_event(self, event: str, body: Json) -> None:
+        if event == HELLO:
+            self.pid, self.name, self.has_agent = body["pid"], body["name"], body["agent"]
+            self.hello.set_result(body)
+        elif event == "process":
+            self.pid = body.get("systemProcessId", self.pid)
+            self.name = self.name or os.path.basename(body.get("name", ""))
+        elif event == "debugpyAttach":
+            self._on_child(body)
+        elif event == "terminated":
+            self.connection.close()
+        elif event == "stopped" and not self.has_agent and body.get("text") == "SystemExit":
+            self.connection.send("continue", {"threadId": body["threadId"]}).cancel()
+        elif event == "thread" and self.has_agent and "name" not in body:
+            return  # Sent before the agent took over, with ids of pydevd's own.
+        else:
+            super().on_event(event, body)
+
+    def on_output(self, category: str, text: str) -> None:
+        """The program writes to its own terminal. This is pydevd talking."""
+        log.info("pydevd: %s", text.rstrip())
+
+    async def on_request(self, command: str, arguments: Json) -> Json:
+        if command != "startDebugging":
+            return await super().on_request(command, arguments)
+        self._on_child(arguments["configuration"])
+        return {}
+
+    def on_close(self, problem: str | None) -> None:
+        if not self.hello.done():
+            self.hello.set_exception(Closed(problem or ""))
+            self.hello.exception()
+        super().on_close(problem)
+
+    async def do_variables(self, arguments: Json) -> Json:
+        if not self.has_agent:
+            return await super().do_variables(arguments)
+        answer = self.connection.send("variables", arguments)
+        # One `__repr__` that never returns must not cost the other variables: cancelling skips just that value.
+        while not (await asyncio.wait([answer], timeout=_SLOW_REPR_SECONDS))[0]:
+            self.cancel_requests()
+        return answer.result()
+
+    async def do_evaluate(self, arguments: Json) -> Json:
+        return await (self.connection.send("evaluate", arguments) if self.has_agent else super().do_evaluate(arguments))
+
+    async def do_stackTrace(self, arguments: Json) -> Json:
+        body = await self.connection.send("stackTrace", arguments)
+        if self.has_agent:
+            return body
+        return {"stackFrames": [each for each in body["stackFrames"] if not each["name"].startswith("[Chained Exc")]}
