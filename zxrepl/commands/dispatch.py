@@ -1,0 +1,118 @@
+"""From a request to its reply. Commands are recorded here, and nowhere else."""
+
+import itertools
+import logging
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from zxrepl.commands import breaking, frames, listing, machine, moving, starting, streams, values
+from zxrepl.commands.budget import squeeze
+from zxrepl.commands.call import HANDLERS, Call
+from zxrepl.dap.framing import Json
+from zxrepl.engine.session import Session
+from zxrepl.language import help, limits
+from zxrepl.language.errors import Failure
+from zxrepl.language.requests import Request
+from zxrepl.language.spec import Effect
+from zxrepl.language.wire import encode, to_json
+
+log = logging.getLogger(__name__)
+
+# Importing a topic binds its handlers.
+TOPICS = (breaking, frames, listing, machine, moving, starting, streams, values)
+
+
+class Dispatcher:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._numbers = itertools.count(1)
+        self._calls: dict[int, Call] = {}
+        self._cut_replies: dict[int, str] = {}
+
+    def submit(self, request: Request, home: str | None, respond: Callable[[Json], None]) -> int:
+        """Queue a request that has a `cwd`. Returns its number, by which it can be abandoned."""
+        number, outside = next(self._numbers), self.session.outside
+
+        def begin() -> None:
+            asker = {
+                "client": request.client,
+                "cwd": request.cwd,
+                "home": home,
+                "seq": request.seq,
+                "quiet": request.quiet,
+            }
+            outside.journal.add({"kind": "command", "number": number, "request": request.body, **asker})
+            outside.sequencer.spawn(f"command {number}", self._run(number, request, home, respond))
+
+        outside.sequencer.post(begin)
+        return number
+
+    def abandon(self, number: int) -> None:
+        def deliver() -> None:
+            if number in self._calls:
+                self.session.outside.journal.add({"kind": "abandon", "number": number})
+                self._calls[number].is_abandoned = True
+
+        self.session.outside.sequencer.post(deliver)
+
+    async def _run(self, number: int, request: Request, home: str | None, respond: Callable[[Json], None]) -> None:
+        echo = {} if request.seq is None else {"request_seq": request.seq}
+        budget, command = limits.REPLY_BYTES, None
+        try:
+            invocation = request.parse(home)
+            budget, command = invocation.max_bytes or budget, invocation.command
+            self._announce(request, {"event": "command", "line": request.text})
+            room = budget - (len(to_json(echo)) if echo else 0)
+            call = self._calls[number] = Call(
+                self.session, invocation, request.client, request.cwd or "/", request.env or {}, room
+            )
+            reply = {"success": True, **await self._perform(call)}
+        except Failure as failure:
+            reply = failure.reply()
+        except Exception as error:
+            log.exception("%s failed", request.text)
+            hint = "This is a bug in zxrepl. `reproducer generate` saves the session so far, for a report."
+            reply = Failure("internal", repr(error), hint).reply()
+        self._calls.pop(number, None)
+        reply |= echo
+        if not (command and command.effect is Effect.NONE and reply["success"]) and len(encode(reply)) > budget:
+            reply = self._cut_down(number, reply, budget)
+        journal = self.session.outside.journal
+        journal.add({"kind": "reply", "number": number, "reply": reply})
+        journal.flush()
+        if command:
+            self._announce(request, {"event": "reply", "command": command.name, "reply": reply})
+        respond(reply)
+
+    def _announce(self, request: Request, entry: Json) -> None:
+        if not request.quiet:
+            self.session.events.announce({**entry, "client": request.client})
+
+    async def _perform(self, call: Call) -> Mapping[str, Any]:
+        command, arguments = call.invocation.command, call.invocation.arguments
+        if command.effect is Effect.NONE:
+            return help.answer(call.invocation)
+        if command.effect is Effect.HOST:
+            reply: Json = await self.session.outside.ask(
+                "command", call.env, name=command.name, arguments=arguments, cwd=call.cwd
+            )
+            return reply
+        if command.name == "more":
+            return self._more(call, **arguments)
+        if not command.queues:
+            return await HANDLERS[command.name](call, **arguments)
+        async with self.session.turn:
+            return await HANDLERS[command.name](call, **arguments)
+
+    def _cut_down(self, number: int, reply: Json, budget: int) -> Json:
+        self._cut_replies[number] = to_json(reply)
+        if len(self._cut_replies) > limits.CUT_REPLIES:
+            del self._cut_replies[next(iter(self._cut_replies))]
+        return squeeze(reply, budget, f"more {number}")
+
+    def _more(self, call: Call, number: int, start: int) -> Mapping[str, Any]:
+        if number not in self._cut_replies:
+            raise Failure(
+                "not_found", f"There is no cut reply {number}.", f"Only the last {limits.CUT_REPLIES} are kept."
+            )
+        return values.text_page(call, self._cut_replies[number], start, f"more {number}")

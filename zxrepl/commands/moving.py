@@ -1,0 +1,219 @@
+"""Moving the program: continue, the steps, until, trace and pause."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from typing import Literal, cast
+
+from zxrepl.commands.budget import page
+from zxrepl.commands.call import Call, handles
+from zxrepl.commands.places import breakpoint_at
+from zxrepl.commands.report import cell
+from zxrepl.commands.waiting import report_when_settled
+from zxrepl.engine.breakpoints import Breakpoint
+from zxrepl.engine.inspector import LiveInspector
+from zxrepl.engine.run import Run
+from zxrepl.engine.stepping import Goal, Step
+from zxrepl.engine.stops import Frame
+from zxrepl.language import limits
+from zxrepl.language.arguments import misuse
+from zxrepl.language.errors import Failure
+from zxrepl.language.replies import RunReport, TraceReport
+from zxrepl.language.words import split_expressions
+
+Kind = Literal["next", "stepIn", "stepOut"]
+_PAUSE_AGAIN_SECONDS = 1
+_OTHER_PROCESSES_SECONDS = 2
+
+
+@contextlib.asynccontextmanager
+async def _moving(call: Call) -> AsyncIterator[Run]:
+    """The turn to move the program. If the debugger refuses, the stop stands."""
+    async with call.session.turn_to_move():
+        run = call.run()
+        if run.is_core:
+            raise Failure("unsupported", "A core dump cannot run.")
+        inspector = run.inspector
+        try:
+            yield run
+        except Failure as failure:
+            if inspector is not run.inspector:
+                if inspector and inspector.stop.thread.process.state == "stopped":
+                    run.inspector, run.step = inspector, None
+                failure.details["state"] = run.state
+            raise
+
+
+async def _let_go(call: Call, run: Run, *, single_thread: bool = False) -> None:
+    thread = call.thread() if run.stop and (single_thread or call.invocation.thread) else run.stop and run.stop.thread
+    if thread and single_thread:
+        thread.process.require("supportsSingleThreadExecutionRequests", "run one thread alone")
+    only = call.process() if call.invocation.process else thread.process if thread and single_thread else None
+    if run.stop and only in (None, run.stop.thread.process):
+        run.leave_stop()
+        run.last_step = None
+    for process in [only] if only else run.live_processes():
+        if thread and thread.process is process:
+            alone = {"singleThread": True} if single_thread else {}
+            await run.resume(process, ("continue", {"threadId": thread.native_id, **alone}))
+        else:
+            await run.resume(process)
+
+
+@handles("continue")
+async def continue_(call: Call, single_thread: bool, timeout: float, until_output: str | None) -> RunReport:
+    async with _moving(call) as run:
+        await _let_go(call, run, single_thread=single_thread)
+    return await report_when_settled(call, run, timeout, until_output)
+
+
+@handles("wait")
+async def wait(call: Call, timeout: float, until_output: str | None) -> RunReport:
+    run = call.session.run
+    return await report_when_settled(call, run, timeout, until_output) if run else {"state": "idle"}
+
+
+@handles("next")
+@handles("step")
+async def step(
+    call: Call,
+    times: int | None,
+    single_thread: bool,
+    timeout: float,
+    until: str | None,
+    until_changed: str | None,
+    libraries: bool = False,
+) -> RunReport:
+    goal = Goal(times or (None if until or until_changed else 1), until, until_changed)
+    kind: Kind = "next" if call.invocation.command.name == "next" else "stepIn"
+    return await _step(call, kind, goal, timeout, single_thread=single_thread, libraries=libraries)
+
+
+@handles("finish")
+async def finish(call: Call, single_thread: bool, timeout: float) -> RunReport:
+    return await _step(call, "stepOut", Goal(1), timeout, single_thread=single_thread)
+
+
+@handles("stepi")
+@handles("nexti")
+async def step_instruction(call: Call, times: int | None, single_thread: bool, timeout: float) -> RunReport:
+    call.process().require("supportsSteppingGranularity", "step by instruction")
+    kind: Kind = "next" if call.invocation.command.name == "nexti" else "stepIn"
+    return await _step(call, kind, Goal(times or 1), timeout, single_thread=single_thread, by_instruction=True)
+
+
+async def _step(call: Call, kind: Kind, goal: Goal, timeout: float, **manner: bool) -> RunReport:
+    async with _moving(call) as run:
+        inspector = call.live()
+        frame = await call.frame()
+        process = frame.thread.process
+        if manner["single_thread"]:
+            process.require("supportsSingleThreadExecutionRequests", "run one thread alone")
+        if inspector.stop.post_mortem:
+            await _let_go(call, run)
+        else:
+            step = Step(frame.thread, kind, goal, **manner)
+            await goal.begin(inspector, frame)
+            request = await step.begin(inspector, frame)
+            run.step = run.last_step = step
+            run.leave_stop()
+            await run.resume(process, request)
+    return await report_when_settled(call, run, timeout)
+
+
+@handles("until")
+async def until(call: Call, location: str, timeout: float) -> RunReport:
+    async def stop_here(inspector: LiveInspector, frame: Frame) -> bool:
+        return True
+
+    async with _moving(call) as run:
+        goal = await breakpoint_at(call, location)
+        goal.on_hit = stop_here
+        await _run_to(call, run, goal)
+    return await report_when_settled(call, run, timeout)
+
+
+async def _run_to(call: Call, run: Run, own: Breakpoint) -> None:
+    """Go on with a breakpoint of the command's own, which the next stop removes."""
+    call.session.add_breakpoint(own)
+    await call.session.synchronise()
+    await _let_go(call, run)
+
+
+@handles("trace")
+async def trace(
+    call: Call, location: str | None, expressions: str | None, hits: int, start: int | None, timeout: float
+) -> TraceReport:
+    session = call.session
+    if start is not None and location is None:
+        if session.last_trace is None:
+            raise Failure("not_found", "There has been no trace.")
+        return _with_table(call, {"state": session.state}, *session.last_trace, start)
+    columns = split_expressions(expressions or "")
+    rows: list[list[str]] = []
+    if not (location and columns) or start is not None:
+        raise misuse(call.invocation.command, "`trace` needs either LOC and expressions, or `--start`.")
+    if hits > limits.TRACE_ROWS:
+        raise Failure("too_large", f"A trace has at most {limits.TRACE_ROWS} hits.")
+
+    async def add_row(inspector: LiveInspector, frame: Frame) -> bool:
+        rows.append([await cell(inspector, frame, expression) for expression in columns])
+        return len(rows) >= hits
+
+    async with _moving(call) as run:
+        probe = await breakpoint_at(call, location)
+        probe.on_hit, session.last_trace = add_row, (columns, rows)
+        await _run_to(call, run, probe)
+    budget, call.budget = call.budget, call.budget // 2
+    try:
+        report = await report_when_settled(call, run, timeout)
+    finally:
+        call.budget = budget
+        if timeout and run.state == "running":
+            session.remove_breakpoint(probe)
+            await session.synchronise()
+    if not probe.verified and not rows:
+        report["note"] = f"{location} never bound. {probe.message or ''}".strip()
+    return _with_table(call, report, columns, rows, 0)
+
+
+def _with_table(call: Call, report: RunReport, columns: list[str], rows: list[list[str]], start: int) -> TraceReport:
+    def build(some: list[list[str]]) -> TraceReport:
+        total = {"total": len(rows)} if len(some) < len(rows) else {}
+        return cast(TraceReport, {**report, "columns": columns, "rows": some, **total})
+
+    return page(build, rows[start:], call.budget, lambda count: f"trace --start {start + count}")
+
+
+@handles("pause")
+async def pause(call: Call, timeout: float) -> RunReport:
+    run = call.session.run
+    if not run:
+        return {"state": "idle"}
+    if not run.ending:
+        await pause_program(call, run, timeout)
+    return await report_when_settled(call, run, 0 if run.state == "running" else timeout)
+
+
+async def pause_program(call: Call, run: Run, timeout: float) -> None:
+    """Halt every process, or the one that is named. The stop is that of the first."""
+    outside = call.session.outside
+    thread = call.find_thread(call.invocation.thread) if call.invocation.thread else None
+    named = thread.process if thread else call.process() if call.invocation.process else None
+    with outside.deadline("pause", timeout) as deadline:
+        # Asked again and again, because a pause that crosses a resume can be lost.
+        while run.state == "running" and run.live_processes() and not call.is_abandoned:
+            run.pause_reason = run.pause_reason or "pause"
+            running = [each for each in run.live_processes() if each.state == "running"]
+            await run.interrupt(named or next(iter(running or run.live_processes())), thread)
+            await outside.within("again", _PAUSE_AGAIN_SECONDS, lambda: run.state != "running" or deadline.expired)
+            if deadline.expired:
+                break
+    others = [named] if named else run.live_processes()
+    if run.stop:
+        for process in others:
+            await run.interrupt(process)
+        await outside.within(
+            "others", _OTHER_PROCESSES_SECONDS, lambda: all(each.state != "running" for each in others)
+        )
+    elif timeout and run.state == "running" and run.live_processes():
+        raise Failure("timeout", f"The program did not stop within {timeout:g} s.", "`kill` ends it.", state="running")

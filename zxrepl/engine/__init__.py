@@ -1,0 +1,1 @@
+"""What is true now: processes, threads, breakpoints, stops and events. It knows no debugger by name."""

@@ -1,0 +1,1 @@
+"""The real world, as the engine sees it: debuggers, processes and files."""

@@ -1,0 +1,65 @@
+"""Appending records to the journal."""
+
+import json
+import logging
+import os
+from typing import Any
+
+from zxrepl.language import limits
+
+log = logging.getLogger(__name__)
+Record = dict[str, Any]
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class Journal:
+    """Takes records and keeps none. This is what a session has when its journal is switched off."""
+
+    def add(self, record: Record) -> None:
+        """The record must not be changed afterwards: it is written later, when there is nothing else to do."""
+
+    def flush(self) -> None:
+        pass
+
+    def close(self) -> None:
+        """Write what there is, and take no more."""
+
+
+class FileJournal(Journal):
+    """One JSON object a line. At its limit, or on a full disk, it ends for good, so what it holds has no holes."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.bytes = 0
+        self.ended: str | None = None  # why, once it has
+        self._unwritten: list[Record] = []
+        self._fd: int | None = None
+
+    def add(self, record: Record) -> None:
+        if not self.ended:
+            self._unwritten.append(record)
+
+    def flush(self) -> None:
+        if not self._unwritten:
+            return
+        records, self._unwritten = self._unwritten, []
+        data = self._lines(records).encode()
+        if self.bytes + len(data) > limits.JOURNAL_BYTES:
+            self.ended = f"it reached its limit of {limits.JOURNAL_BYTES // limits.MIB} MiB"
+            data = self._lines([{"kind": "end", "why": self.ended}]).encode()
+        try:
+            if self._fd is None:
+                self._fd = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o600)
+            while data:
+                written = os.write(self._fd, data)
+                self.bytes, data = self.bytes + written, data[written:]
+        except OSError as error:
+            self.ended = f"it could not be written: {error.strerror}"
+            log.warning("The journal ends here: %s", error)
+
+    def close(self) -> None:
+        self.flush()
+        self.ended = self.ended or "the session was shut down"
+
+    def _lines(self, records: list[Record]) -> str:
+        return "".join([_encode(record) + "\n" for record in records])
