@@ -1,0 +1,41 @@
+"""Waiting on conditions, and finding the processes that a test has caused."""
+
+import contextlib
+import os
+import time
+
+import psutil
+import pytest
+
+
+def eventually(condition, seconds=20):
+    """Poll until `condition()` is true, and return it. For what gives no event to wait on."""
+    give_up = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < give_up, f"still false after {seconds} s: {condition}"
+        time.sleep(0.01)
+    return found
+
+
+def is_alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def started_under(runtime_directory):
+    """Every live process that inherited this test's runtime directory: its daemons, debuggers and programs."""
+    found = []
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error):
+            if process.pid != os.getpid() and process.environ().get("ZXREPL_RUNTIME_DIR") == str(runtime_directory):
+                found.append(process)
+    return found
+
+
+def need(found, install):
+    """Skip a test whose tool is missing, saying how to get it. In CI, which installs everything, fail instead."""
+    if not found:
+        (pytest.fail if os.environ.get("ZXREPL_TEST_EVERYTHING") else pytest.skip)(f"needs: {install}")
+    return found

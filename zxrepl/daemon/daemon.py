@@ -1,0 +1,170 @@
+"""One session's daemon, from its first request to its last."""
+
+import asyncio
+import contextlib
+import os
+import shutil
+import signal
+import socket
+from collections.abc import Callable
+
+from zxrepl import __version__
+from zxrepl.adapters.output import Output
+from zxrepl.client import Paths
+from zxrepl.commands.dispatch import Dispatcher
+from zxrepl.config import Config
+from zxrepl.daemon.files import ConfigCache, SessionFile
+from zxrepl.daemon.peer import Peer
+from zxrepl.dap.framing import Json
+from zxrepl.engine.outside import Outside
+from zxrepl.engine.session import Session
+from zxrepl.host.world import LiveWorld
+from zxrepl.journal.writer import FileJournal, Journal
+from zxrepl.language import limits
+from zxrepl.language.errors import Failure
+from zxrepl.language.parser import expand_alias
+from zxrepl.language.requests import Request
+
+# These work whatever the config file holds and whichever version asks, so that there is always a way out.
+_ALWAYS_SERVED = ("shutdown", "kill", "get-state", "status", "sessions", "help")
+_PARTING_SECONDS = 1
+
+
+class Daemon:
+    def __init__(self, name: str, directory: str) -> None:
+        self.paths = Paths(name)
+        self.peers: set[Peer] = set()
+        self.config_for = ConfigCache()
+        self._config = Config()
+        with contextlib.suppress(Failure):
+            self._config = self.config_for(dict(os.environ))
+        about = {"session": name, "daemon_pid": os.getpid(), "socket": self.paths.socket}
+        self.world = LiveWorld(self.paths.scratch, about, self.config_for)
+        self.journal = FileJournal(self.paths.journal) if self._config.journal else Journal()
+        outside = Outside(self.world, self.journal)
+        self.session = Session(outside)
+        self.dispatcher = Dispatcher(self.session)
+        self.world.tell, self.world.on_output, self.world.run_command = outside.hear, self._on_output, self._run_command
+        self.session.events.listeners.append(self._on_event)
+        self._session_file = SessionFile(self.paths.saved)
+        self._last_context = directory, dict(os.environ)
+        self._idle_timer: asyncio.TimerHandle | None = None
+        self._leaving = asyncio.Event()
+        self._is_shut_down = False
+        self._has_removed_files = False
+        self._alone = asyncio.Event()
+
+    async def serve(self, listener: int) -> None:
+        loop = asyncio.get_running_loop()
+        shutil.rmtree(self.paths.scratch, ignore_errors=True)
+        os.mkdir(self.paths.scratch, 0o700)
+        if saved := self._session_file.read():
+            self.session.outside.hear({"what": "restored", "saved": saved})
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            loop.add_signal_handler(number, self._leaving.set)
+        server = await loop.create_unix_server(lambda: Peer(self), sock=socket.socket(fileno=listener), backlog=1024)
+        self._watch_for_idleness()
+        await self._leaving.wait()
+        await self._leave()
+        server.close()
+
+    async def _leave(self) -> None:
+        # After a shutdown the lock file is gone, and these paths may be a new daemon's already.
+        if not self._is_shut_down:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(self.paths.socket)
+            await self.world.close()
+            shutil.rmtree(self.paths.scratch, ignore_errors=True)
+        await self.session.outside.sequencer.settle()
+        for peer in tuple(self.peers):
+            peer.say_goodbye()
+        if self.peers:
+            self._alone.clear()
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._alone.wait(), _PARTING_SECONDS)
+
+    def admit(self, request: Request) -> Request:
+        """Complete a request with its context and its aliases, or refuse it."""
+        is_always_served = request.text.strip().partition(" ")[0] in _ALWAYS_SERVED
+        if request.version not in (None, __version__) and not (self.session.live_run or self.session.starting):
+            self._leaving.set()
+        if self._leaving.is_set() or self._is_shut_down:
+            raise _Retry
+        if request.version not in (None, __version__) and not is_always_served:
+            message = f"This session is held by zxrepl {__version__}, not {request.version}, and has a live program."
+            raise Failure("daemon", message, "Finish with that version, or end the session with `shutdown`.")
+        cwd, env = request.cwd or self._last_context[0], self._last_context[1] if request.env is None else request.env
+        self._last_context = cwd, env
+        try:
+            self._config = self.config_for(env)
+        except Failure:
+            if not is_always_served:
+                raise
+        body = {"line": expand_alias(request.text, self._config.aliases)} if "line" in request.body else request.body
+        return request._replace(body=body, cwd=cwd, env=env)
+
+    def submit(self, request: Request, respond: Callable[[Json], None]) -> int:
+        def finish(reply: Json) -> None:
+            self._save()
+            respond(reply)
+            if self._has_removed_files:
+                self._leaving.set()
+
+        return self.dispatcher.submit(request, (request.env or {}).get("HOME"), finish)
+
+    def _save(self) -> None:
+        if not self._is_shut_down and not self._leaving.is_set():
+            self._session_file.write(self.session.saved())
+
+    def _on_event(self, entry: Json) -> None:
+        if entry["event"] in ("exited", "detached"):
+            self._save()
+            self._watch_for_idleness()
+
+    def _on_output(self, output: Output) -> None:
+        for peer in self.peers:
+            peer.stream_output(output)
+
+    def on_peer_lost(self, peer: Peer) -> None:
+        self.peers.discard(peer)
+        if not self.peers:
+            self._alone.set()
+            self._watch_for_idleness()
+
+    def _watch_for_idleness(self) -> None:
+        def leave_if_idle() -> None:
+            if not (self.peers or self.session.live_run or self.session.starting):
+                self._leaving.set()
+
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        seconds = min(self._config.idle_timeout or limits.IDLE_SECONDS, 1e9)
+        self._idle_timer = asyncio.get_running_loop().call_later(seconds, leave_if_idle)
+
+    async def _run_command(self, name: str, arguments: Json, cwd: str, env: dict[str, str]) -> Json:
+        """The commands that touch the host."""
+        from zxrepl import sessions
+
+        if name == "sessions":
+            return dict(await asyncio.to_thread(sessions.list_sessions, self.paths.session))
+        if name == "adapters":
+            from zxrepl.adapters.registry import survey
+
+            return {"adapters": await asyncio.to_thread(survey, env, self.config_for(env))}
+        self._is_shut_down = True
+        await self.world.close()
+        self.journal.close()
+        if not self._has_removed_files:
+            sessions.remove_files(self.paths)
+        self._has_removed_files = True
+        return {}
+
+
+class _Retry(Failure):
+    """Tells our client that its request was not run, and that a new daemon will take it."""
+
+    def __init__(self) -> None:
+        super().__init__("daemon", "This daemon is leaving.", "Connect again.")
+
+    def reply(self) -> Json:
+        return {"success": False, "error": "daemon", "retry": True, **super().reply()}
