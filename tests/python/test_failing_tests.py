@@ -1,0 +1,65 @@
+from support.driver import pick
+
+PYTEST = """
+    import os, pytest
+    def halve(n):
+        return 1 / n
+    def test_passes():
+        with pytest.raises(ZeroDivisionError):
+            halve(0)
+        assert "PYTEST_PLUGINS" not in os.environ
+    def test_asserts():
+        total = 3
+        assert total == 4
+    def test_skips():
+        pytest.skip()
+    @pytest.mark.xfail
+    def test_is_expected_to_fail():
+        assert False
+    def test_raises():
+        halve(0)
+"""
+
+
+def test_pytest_stops_at_each_failure(zx):
+    zx.write("test_it.py", PYTEST)
+    first = zx("launch --timeout 60 -m pytest -q")
+    assert pick(first, "test", "line", "locals") == ("test_it.py::test_asserts", 10, {"total": "3"})
+    assert pick(first["exception"], "type", "message") == ("AssertionError", "assert 3 == 4")
+    second = zx("continue")
+    assert pick(second, "test", "function", "callers") == (
+        "test_it.py::test_raises",
+        "halve",
+        ["test_raises test_it.py:17"],
+    )
+    assert zx("continue")["exit_code"] == 1
+
+
+def test_breakpoints_fire_under_coverage_and_a_clean_run_exits(zx):
+    zx.write("test_it.py", PYTEST)
+    assert zx("launch -b test_it.py:3 --timeout 60 -m pytest --cov=. -k passes")["function"] == "halve"
+    assert zx("continue")["exit_code"] == 0
+
+
+def test_unittest_stops_at_each_failure(zx):
+    zx.write(
+        "test_it.py",
+        """
+        import unittest
+        class Sums(unittest.TestCase):
+            def test_a(self):
+                total = 3
+                self.assertEqual(total, 4)
+            @unittest.expectedFailure
+            def test_b(self):
+                self.fail()
+            def test_c(self):
+                for n in (1, 0):
+                    with self.subTest(n=n):
+                        1 / n
+        """,
+    )
+    first = zx("launch -m unittest")
+    assert (first["test"], first["line"], first["locals"]["total"]) == ("test_it.Sums.test_a", 5, "3")
+    assert pick(zx("continue"), "test", "line") == ("test_it.Sums.test_c (n=0)", 12)
+    assert zx("continue")["exit_code"] == 1
