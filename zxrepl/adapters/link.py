@@ -97,9 +97,10 @@ class DapLink(Link):
         else:
             self._early_events.append((event, body))
 
-    async def disconnect(self, *, terminate: bool) -> None:
-        with contextlib.suppress(Refused, Closed, TimeoutError):
-            await self.connection.request("disconnect", {"terminateDebuggee": terminate}, _FAREWELL_SECONDS)
+    async def disconnect(self, *, terminate: bool, seconds: float = _FAREWELL_SECONDS) -> None:
+        if self.connection.socket:
+            with contextlib.suppress(Refused, Closed, TimeoutError):
+                await self.connection.request("disconnect", {"terminateDebuggee": terminate}, seconds)
         self.connection.close()
 
     async def request(self, command: str, arguments: Json) -> Json:

@@ -2,15 +2,16 @@
 
 import asyncio
 import contextlib
+import logging
 import os
 import shlex
 import signal
 import socket
 from collections.abc import Awaitable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from zxrepl.adapters.base import Debugger, Observer, Target
-from zxrepl.adapters.children import Child, Transcript, describe_status, exit_of
+from zxrepl.adapters.children import Child, Transcript, describe_status, exit_of, kill_descendants
 from zxrepl.adapters.console import Console
 from zxrepl.adapters.link import DapLink
 from zxrepl.adapters.tasks import Background, first_of
@@ -19,19 +20,37 @@ from zxrepl.dap.connection import Closed, Refused
 from zxrepl.dap.framing import Json
 from zxrepl.language.errors import Failure
 
+if TYPE_CHECKING:
+    import psutil
+
+log = logging.getLogger(__name__)
 _Result = TypeVar("_Result")
-_LAST_WORDS_SECONDS = 0.3
+_LAST_WORDS_SECONDS = 0.5
+_EXIT_SECONDS = 2
 _REDIAL_SECONDS = 0.02
 
 
 class StandardLink(DapLink):
     debugger: "StandardDebugger"
 
+    def __init__(self, debugger: "StandardDebugger") -> None:
+        super().__init__(debugger)
+        self.exit_code: int | None = None
+        self.said_all: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._ends_awaited = {"exited", "terminated"}
+
     def on_event(self, event: str, body: Json) -> None:
-        if event in ("exited", "terminated"):
-            self.debugger.on_end(self, body.get("exitCode") if event == "exited" else None)
-        else:
+        if event not in ("exited", "terminated"):
             super().on_event(event, body)
+            if event == "process" and self.pid:
+                self.debugger.adopt(self.pid)
+        elif event in self._ends_awaited:
+            self._ends_awaited.remove(event)
+            if event == "exited" and type(body.get("exitCode")) is int:
+                self.exit_code = body["exitCode"]
+            if not self._ends_awaited:
+                self.said_all.set_result(None)
+            self.debugger.on_end(self, self.exit_code)
 
     def on_output(self, category: str, text: str) -> None:
         if category in ("console", "important"):
@@ -64,6 +83,8 @@ class StandardDebugger(Debugger):
         self.program: Child | None = None  # only if the server had us start it
         self.server_argv: list[str] = []
         self.server_address: tuple[str, int] | str | None = None
+        self._children: list[Child] = []
+        self._adopted: list[psutil.Process] = []
         self._ending = False
         self._detached = False
 
@@ -112,7 +133,9 @@ class StandardDebugger(Debugger):
     async def start_server(self, argv: list[str], *, stdio: socket.socket | None = None) -> None:
         self.server_argv = argv
         streams = {"stdin": stdio, "stdout": stdio} if stdio else {"stdout": self.transcript.fd}
-        self.server = await Child.start(argv, self.target.cwd, self.target.env, stderr=self.transcript.fd, **streams)
+        server = await Child.start(argv, self.target.cwd, self.target.env, stderr=self.transcript.fd, **streams)
+        self._children.append(server)
+        self.server = self.server or server  # On stdio each further process has a server of its own.
 
     async def connect_stdio(self, link: StandardLink, argv: list[str]) -> None:
         ours, theirs = socket.socketpair()
@@ -148,34 +171,69 @@ class StandardDebugger(Debugger):
             dying.cancel()
 
     async def run_in_terminal(self, arguments: Json) -> Json:
-        changed = {**self.target.env, **arguments.get("env", {})}
-        cwd = arguments.get("cwd") or self.target.cwd
-        self.program = await self.console.spawn(arguments.get("args", []), cwd, changed)
-        return {"processId": self.program.pid}
+        if not self.server:
+            raise Refused("zxrepl runs commands only for a debugger that it started itself.")
+        match arguments:
+            case {"args": [_, *_] as argv} if isinstance(env := arguments.get("env", {}), dict):
+                changed = self.target.env | {name: str(value) for name, value in env.items()}
+                cwd = str(arguments.get("cwd") or self.target.cwd)
+                program = await self.console.spawn([str(word) for word in argv], cwd, changed)
+            case _:
+                raise Refused("`runInTerminal` needs `args`, a command.")
+        self._children.append(program)
+        self.program = self.program or program
+        return {"processId": program.pid}
 
     async def start_child(self, arguments: Json) -> None:
-        await self.open_link(arguments.get("request", "attach"), arguments.get("configuration", {}))
+        try:
+            await self.open_link(arguments.get("request", "attach"), arguments.get("configuration", {}))
+        except Failure as failure:
+            log.warning("A child process goes undebugged: %s", failure.message)
+
+    def adopt(self, pid: int) -> None:
+        """See to it that a program which the server launched ends with the run, even if the server dies first."""
+        import psutil
+
+        with contextlib.suppress(psutil.Error, TypeError, ValueError):
+            process = psutil.Process(pid)
+            # The pid may be one in a container, or on another machine.
+            if self.server and self.server.pid in [parent.pid for parent in process.parents()]:
+                self._adopted.append(process)
 
     def on_end(self, link: StandardLink, exit_code: int | None) -> None:
         """The server says that a process has exited, or that it has finished with it."""
         if link is not self.links[0]:
-            if exit_code is None:
-                link.connection.close()
-            elif not self.links[0].pid:
-                self.background.run(self._report_exit(exit_code))  # The first link was only a way to reach this one.
-        else:
+            self.background.run(self._end_child(link))
+        elif not self._ending:
+            self._ending = True
             self.background.run(self._report_exit(exit_code))
 
+    async def _hear_out(self, link: StandardLink) -> None:
+        """`exited` and `terminated` come in either order with output in between, and either may never come."""
+        await first_of(link.said_all, link.ended, seconds=_LAST_WORDS_SECONDS)
+
+    async def _end_child(self, link: StandardLink) -> None:
+        await self._hear_out(link)
+        if link.exit_code is not None:
+            link.tell("exited", {"exitCode": link.exit_code})
+        await link.disconnect(terminate=False)
+
     async def _report_exit(self, exit_code: int | None) -> None:
-        # Output and the exit code may both follow `terminated`, and nothing marks the last of them.
         self._ending = True
-        owner = self.program or self.program_in_server()
-        if owner:
+        first = self.links[0]
+        await self._hear_out(first)
+        if owner := self.program or self.program_in_server():
+            if not first.ended.done():
+                # Some hold the process open until their client has gone.
+                self.background.run(first.disconnect(terminate=False))
             with contextlib.suppress(TimeoutError):
-                return self.observer.exited(*exit_of(await asyncio.wait_for(owner.wait(), 2)))
-        if exit_code is None:
-            await asyncio.sleep(_LAST_WORDS_SECONDS)
-        return self.observer.exited(exit_code)
+                status = await asyncio.wait_for(owner.wait(), _EXIT_SECONDS)
+                # What we started may be only a launcher, whose status is not the program's.
+                if status < 0 or first.exit_code is None:
+                    return self.observer.exited(*exit_of(status))
+        # A first link with no process of its own is only the way to the second.
+        known = [exit_code, first.exit_code, *(link.exit_code for link in self.links[1:2] if not first.pid)]
+        return self.observer.exited(next((code for code in known if code is not None), None))
 
     def program_in_server(self) -> Child | None:
         """The server, if it is the program too, so that its exit status is the program's."""
@@ -184,10 +242,15 @@ class StandardDebugger(Debugger):
     async def _watch_server(self, link: StandardLink) -> None:
         with contextlib.suppress(Closed):
             await self.while_server_lives(asyncio.shield(link.ended))
-        if self.program_in_server():
+        # What it wrote just before it died may not have been read yet.
+        await first_of(link.ended, seconds=_LAST_WORDS_SECONDS)
+        problem = link.ended.result() if link.ended.done() else None
+        if self._ending:
+            return
+        if self.program_in_server() and not problem:
             await self._report_exit(None)
-        if not self._ending:
-            self.observer.lost(await self._obituary(link.ended.result() if link.ended.done() else None))
+        else:
+            self.observer.lost(await self._obituary(problem))
 
     async def _obituary(self, problem: str | None) -> str:
         if self.server and not problem:
@@ -215,7 +278,12 @@ class StandardDebugger(Debugger):
         self.background.cancel()
         if self.target.request != "launch" and not self._detached:
             await self.detach()
-        for child in filter(None, [self.server, self.program]):
+        for process in self._adopted:
+            if process.is_running() and not self._detached:
+                kill_descendants(process.pid)
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(process.pid, signal.SIGKILL)
+        for child in filter(None, [self.server, self.program, *self._children]):
             await child.kill()
         for link in self.links:
             link.connection.close()
