@@ -1,0 +1,1 @@
+"""What is generated from the command table: the reference, the manual page and shell completion."""
