@@ -158,7 +158,8 @@ def test_catching_and_the_builtin_breakpoint(zx):
         "catch.py",
         "import os\nos.path.exists('none')\nbreakpoint()\ntry:\n    {}['k']\nexcept KeyError:\n    pass\n1 / 0\n",
     )
-    assert pick(zx("launch catch.py"), "reason", "breakpoint", "line") == ("breakpoint", None, 4)
+    assert pick(zx("launch catch.py"), "reason", "breakpoint", "line") == ("breakpoint", None, 3)
+    assert zx("next")["line"] == 4
     assert {each["name"]: each["enabled"] for each in zx("catch raised")["filters"]} == {
         "raised": True,
         "uncaught": True,

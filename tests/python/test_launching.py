@@ -166,13 +166,14 @@ def test_a_detached_program_outlives_the_session(zx):
     eventually((zx.directory / "done").exists)
 
 
-def _other_pythons():
-    """One older and one newer than ours, where pyenv has them: they trace in different ways."""
+def _pythons():
+    """Ours without its virtualenv; and an older and a newer one, where pyenv has them: they trace in different ways."""
     found = Path(os.environ.get("PYENV_ROOT", "/nonexistent"), "versions")
-    return [python for minor in (8, 13) for python in sorted(found.glob(f"3.{minor}.*/bin/python"))[:1]]
+    others = [python for minor in (8, 13) for python in sorted(found.glob(f"3.{minor}.*/bin/python"))[:1]]
+    return [Path(sys.executable).resolve(), *others]
 
 
-@pytest.mark.parametrize("python", _other_pythons(), ids=lambda python: python.parents[1].name)
+@pytest.mark.parametrize("python", _pythons(), ids=lambda python: python.parents[1].name)
 def test_another_python_with_no_debugpy_of_its_own(zx, python):
     zx.copy("orders.py")
     assert zx(f"launch orders.py --python {python} -b line_total --timeout 60")["line"] == 13
@@ -180,7 +181,7 @@ def test_another_python_with_no_debugpy_of_its_own(zx, python):
     zx("set gross = 10")
     zx("delete 1")
     assert pick(zx("finish"), "function", "returned") == ("invoice", "10.0")
-    assert zx("step 3")["function"] == "line_total"
+    assert zx("step 4")["function"] == "line_total"
     zx("set rules = None")
     assert zx("continue")["exception"]["type"] == "TypeError"
 

@@ -132,7 +132,7 @@ def test_async_backtrace(zx):
     zx.write("tasks.py", ASYNC)
     zx("launch tasks.py -b tasks.py:14")
     zx("until 7")
-    ticker, main = zx("abt")["tasks"]
+    main, ticker = zx("abt")["tasks"]
     assert pick(ticker, "name", "line") == ("ticker", 7)
     assert pick(main, "function", "line") == ("main", 14)
     [workers] = main["children"]

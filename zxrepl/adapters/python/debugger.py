@@ -94,7 +94,8 @@ class Debugpy(Debugger):
             await asyncio.wait([self._first], timeout=1)
             if not self._first.done():
                 raise _injection_failure(pid, transcript.last_words())
-            await exiting
+            if self._first.result().has_agent:
+                await exiting  # Until then gdb is still in the process. The public way holds it until we are ready.
         finally:
             transcript.close()
 

@@ -69,6 +69,9 @@ class PythonLink(DapLink):
         """Bring pydevd to where it takes breakpoints."""
         await self.initialize("debugpy")
         self.pid = self.pid or self.capabilities.get("pydevd", {}).get("processId")
+        if self.hello.done() and not self.has_agent:
+            # debugpy replaces the patterns below with its own, a moment after it connects.
+            options = {"rules": [{"path": f"{INSIDE}/**", "include": False}], **options}
         await self.begin("launch" if launched else "attach", {**_OPTIONS, **options})
         properties = {
             "dontTraceStartPatterns": [f"{INSIDE}{os.sep}", "/<zxrepl>/"],

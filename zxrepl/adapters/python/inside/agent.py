@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import itertools
 import json
+import os
 import socket
 import sys
 import threading
@@ -32,6 +33,13 @@ def install_in_running_debugger() -> None:
     Agent(debugger)
 
 
+def _stop_in_caller(*arguments: Any, **options: Any) -> Any:
+    """`breakpoint()` stops on its own line, on every Python, as it does in pdb from 3.13 on."""
+    if current is None or os.environ.get("PYTHONBREAKPOINT"):
+        return sys.__breakpointhook__(*arguments, **options)
+    return current.control.stop_in(sys._getframe(1))
+
+
 class Agent:
     def __init__(self, debugger: Any) -> None:
         global current
@@ -54,6 +62,7 @@ class Agent:
         vars(debugger).update(self._overrides)
         debugger.reader.process_net_command_json = self._receive
         self._number(threading.main_thread())
+        sys.breakpointhook = _stop_in_caller
 
     def _uninstall(self) -> None:
         global current

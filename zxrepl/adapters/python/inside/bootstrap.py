@@ -133,7 +133,7 @@ def _without_our_frames(hook: Callable[..., Any]) -> Callable[..., Any]:
     return report
 
 
-def connect(address: str, debugpy_directory: str, name: str, *, optional: bool = False) -> Any:
+def connect(address: str, debugpy_directory: str, name: str, *, optional: bool = False, wait: bool = True) -> Any:
     """Returns the `session` module, or None if the agent is not in place."""
     stream = socket.socket(socket.AF_UNIX)
     try:
@@ -156,7 +156,7 @@ def connect(address: str, debugpy_directory: str, name: str, *, optional: bool =
         return {"pid": os.getpid(), "name": name, "agent": bool(session), "path": sys.path}
 
     if session:
-        session.start(stream, debugpy_directory, hello)
+        session.start(stream, debugpy_directory, hello, wait=wait)
     else:
         _connect_publicly(stream, hello())
     return session
@@ -228,7 +228,7 @@ def _inject(pid: int, address: str, debugpy_directory: str) -> None:
     code = (
         f"import os, sys; names = {{'__name__': '_zxrepl_bootstrap', '__file__': {__file__!r}}}; "
         "exec(compile(__import__('_io').FileIO(names['__file__']).readall(), names['__file__'], 'exec'), names); "
-        f"names['connect']({address!r}, {debugpy_directory!r}, os.path.basename(sys.argv[0]))"
+        f"names['connect']({address!r}, {debugpy_directory!r}, os.path.basename(sys.argv[0]), wait=False)"
     )
     # The code passes through a shell and gdb, so it may hold no quotes.
     injector.run_python_code(pid, f"exec(bytes({list(code.encode())}), dict())", connect_debugger_tracing=True)

@@ -72,7 +72,7 @@ class Control:
         return bool(self._debugger.in_project_scope(frame))
 
     def set_suspend(self, thread: Thread, stop_reason: int, *_: Any, original_step_cmd: int = -1, **__: Any) -> None:
-        # `breakpoint()` is a step to the next line in disguise.
+        # `debugpy.breakpoint()` is a step to the next line in disguise.
         self._reasons[thread] = original_step_cmd if original_step_cmd == commands.CMD_SET_BREAK else stop_reason
         thread_info(thread).pydev_state = STATE_SUSPEND
 
@@ -110,6 +110,12 @@ class Control:
             message = ""
         stop = {"reason": "exception", "exception": {"type": type(exception).__name__, "message": message[:10_000]}}
         return self._park(thread, None, Parking(frames.stack_from(None, traceback), exception), {**stop, **details})
+
+    def stop_in(self, frame: FrameType) -> None:
+        """The program has asked for a stop."""
+        thread = threading.current_thread()
+        if thread not in self._hosting:
+            self._park(thread, frame, Parking([]), {"reason": "breakpoint", "hitBreakpointIds": []})
 
     def enter_function(self, thread: Thread, frame: FrameType) -> None:
         """A function breakpoint stops on the first line of the body, so step there."""

@@ -47,7 +47,7 @@ _require(
     pydevd.PyDB,
     "connect initialize_network start_auxiliary_daemon_threads dispose_and_kill_all_pydevd_threads set_suspend "
     "do_wait_suspend notify_thread_created notify_thread_not_alive set_trace_for_frame_and_parents get_file_type "
-    "in_project_scope handle_breakpoint_condition clear_dont_trace_start_end_patterns_caches",
+    "disable_tracing in_project_scope handle_breakpoint_condition clear_dont_trace_start_end_patterns_caches",
 )
 _require(pydev_monkey, "_get_python_c_args")
 _require(pydevd_command_line_handling, "setup_to_argv")

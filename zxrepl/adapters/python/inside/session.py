@@ -5,7 +5,6 @@ from __future__ import annotations
 import atexit
 import os
 import socket
-import sys
 import time
 import types
 from typing import Any, Callable
@@ -17,8 +16,8 @@ _BOOTSTRAP = os.path.join(os.path.dirname(__file__), "bootstrap.py")
 _settrace_forked = pydevd.settrace_forked
 
 
-def start(stream: socket.socket, debugpy_directory: str, hello: Callable[[], dict[str, Any]]) -> None:
-    """Returns when the daemon has set its breakpoints."""
+def start(stream: socket.socket, debugpy_directory: str, hello: Callable[[], dict[str, Any]], *, wait: bool) -> None:
+    """With `wait`, this returns when the daemon has set its breakpoints."""
     address = stream.getpeername()
     streams = [stream]
 
@@ -47,7 +46,9 @@ def start(stream: socket.socket, debugpy_directory: str, hello: Callable[[], dic
     pydevd.TIMEOUT_FAST = 0.002
     _route_children(["child", address, debugpy_directory])
     breakpoints.trace_whole_library()
-    pydevd.settrace("zxrepl", port=1, suspend=False, patch_multiprocessing=True, notify_stdin=False)
+    pydevd.settrace(
+        "zxrepl", port=1, suspend=False, patch_multiprocessing=True, notify_stdin=False, wait_for_ready_to_run=wait
+    )
 
 
 def _route_children(arguments: list[str]) -> None:
@@ -85,4 +86,5 @@ def _package_to_import(module: str) -> str | None:
 def after_uncaught(error: BaseException) -> None:
     if agent.current and agent.current.debugger.break_on_uncaught_exceptions and type(error) is not KeyboardInterrupt:
         agent.current.control.stop_at_exception(error, error.__traceback__, {"postMortem": True})
-    sys.settrace(None)
+    if agent.current:
+        agent.current.debugger.disable_tracing()  # Else pydevd would report it again, as it leaves our frames.

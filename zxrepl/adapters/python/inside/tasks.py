@@ -18,21 +18,25 @@ def task_tree(describe: Callable[[Stack], Any]) -> list[dict[str, Any]]:
     )
     loops = {id(owner): owner for owner in owners if isinstance(owner, asyncio.AbstractEventLoop)}
     tasks = [task for loop in loops.values() for task in asyncio.all_tasks(loop)]
-    tasks.sort(key=lambda task: (len(task.get_name()), task.get_name()))
+    tasks.sort(key=_order)
     stacks = {task: _stack(task, running) for task in tasks}
-    awaited = {task: _awaited(task, stacks[task]) for task in tasks}
+    awaited = {task: _awaited(task, stacks[task]) & stacks.keys() for task in tasks}
     shown = set()
 
     def node(task: Any) -> dict[str, Any]:
         shown.add(task)
-        children = (
-            [node(child) for child in tasks if child in awaited[task] and child not in shown] if awaited[task] else []
-        )
+        children = [node(child) for child in sorted(awaited[task], key=_order) if child not in shown]
         return {"name": task.get_name(), "frames": describe(stacks[task]), "children": children}
 
     # Tasks that wait for each other in a ring have no root, so every task gets its turn.
     everyones = set().union(*awaited.values())
     return [node(task) for task in sorted(tasks, key=lambda task: task in everyones) if task not in shown]
+
+
+def _order(task: Any) -> tuple[int, str]:
+    """Those that asyncio has numbered, the main one first; then those with names of their own."""
+    number = task.get_name().partition("Task-")[2]
+    return int(number) if number.isdecimal() else sys.maxsize, task.get_name()
 
 
 def _stack(task: Any, running: list[list[Any]]) -> Stack:
