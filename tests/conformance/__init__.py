@@ -1,0 +1,1 @@
+"""One suite for every debugger. `language.py` says how to add one."""
