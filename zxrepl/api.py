@@ -1,6 +1,7 @@
 """A session, from Python."""
 
 import json
+import os
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -22,10 +23,12 @@ class CommandError(Exception):
 
 
 class Session:
-    """One connection, for one thread at a time. Requests carry this process's directory and environment."""
+    """One connection, for one thread at a time. Requests carry this process's environment."""
 
-    def __init__(self, session: str | None = None, client: str | None = None, *, capture: bool = False) -> None:
-        self._connection = Connection(session, client)
+    def __init__(
+        self, session: str | None = None, client: str | None = None, *, cwd: str | None = None, capture: bool = False
+    ) -> None:
+        self._connection = Connection(session, client, cwd and os.path.abspath(cwd))
         self._extra = ',"capture":true' * capture
         self.name = self._connection.paths.session
 
@@ -50,7 +53,7 @@ class Session:
 
     def follow(self, after: int | None = None) -> "Follower":
         """Events as they happen, from now or after a sequence number, on a connection of their own."""
-        return Follower(Connection(self.name, self._connection.client), after)
+        return Follower(Connection(self.name, self._connection.client, self._connection.cwd), after)
 
     def close(self) -> None:
         """Close the connection. The session and its program go on, and the next command connects again."""
@@ -84,6 +87,9 @@ class Follower:
         self._connection.close()
 
 
-def connect(session: str | None = None, client: str | None = None) -> Session:
-    """Join a session, which starts with its first command. With no `client` name, the selection is the shell's."""
-    return Session(session, client)
+def connect(session: str | None = None, client: str | None = None, *, cwd: str | None = None) -> Session:
+    """Join a session, which starts with its first command.
+
+    With no `client` name, the selection is the shell's. With no `cwd`, commands run from this process's directory.
+    """
+    return Session(session, client, cwd=cwd)

@@ -50,11 +50,11 @@ def working_directory() -> str:
         return "/"
 
 
-def default_session() -> str:
-    """`$ZXREPL_SESSION`; else a name for the git work tree that we are in; else "default"."""
+def default_session(directory: str | None = None) -> str:
+    """`$ZXREPL_SESSION`; else a name for the git work tree around the directory; else "default"."""
     if name := os.environ.get("ZXREPL_SESSION"):
         return name
-    directory = working_directory()
+    directory = directory or working_directory()
     while directory:
         if os.access(directory + "/.git", os.F_OK):
             return f"{directory.rpartition('/')[2]}-{_digest(directory)[-6:]}"
@@ -104,9 +104,10 @@ class Paths:
 class Connection:
     """One connection to a session. It answers one request at a time; open another to interrupt a long one."""
 
-    def __init__(self, session: str | None = None, client: str | None = None) -> None:
-        self.paths = Paths(session)
+    def __init__(self, session: str | None = None, client: str | None = None, cwd: str | None = None) -> None:
+        self.paths = Paths(session or default_session(cwd))
         self.client = client
+        self.cwd = cwd
         self._socket: _socket.socket | None = None
         self._unread = bytearray()
 
@@ -121,7 +122,8 @@ class Connection:
         """Run a line and return its reply. `extra` is further members of the request, each after a comma."""
         environment = ",".join([f"{quote(name)}:{quote(value)}" for name, value in os.environ.items()])
         client = f',"client":{quote(self.client)}' if self.client else ""
-        context = f'"cwd":{quote(working_directory())},"env":{{{environment}}},"version":"{__version__}"{client}'
+        cwd = quote(self.cwd or working_directory())
+        context = f'"cwd":{cwd},"env":{{{environment}}},"version":"{__version__}"{client}'
         request = encode(f'{{"line":{quote(line)},{context}{extra}}}\n')
         for _ in range(5):
             if not self.is_listening():

@@ -312,7 +312,8 @@ class Reproducer(Reply, total=False):
     adapter: str
     platform: str
     program: str
-    remark: str
+    created: str
+    summary: str
     incomplete: str
     holds: Required[Contents]
 
