@@ -1,7 +1,6 @@
 import shutil
 import socket
 import subprocess
-import sys
 
 import pytest
 from support.driver import pick
@@ -18,12 +17,12 @@ TICKER = """
 
 
 @pytest.fixture
-def start_ticker(zx):
+def start_ticker(zx, python):
     started = []
 
     def start(name, *before):
         zx.write(name, TICKER)
-        started.append(subprocess.Popen([sys.executable, *before, name], stderr=subprocess.DEVNULL))
+        started.append(subprocess.Popen([python, *before, name], stderr=subprocess.DEVNULL))
         assert_ticking(zx)
         return started[-1]
 

@@ -108,9 +108,16 @@ def test_functions_by_any_end_of_their_name(zx):
 def test_in_the_standard_library_and_in_packages(zx):
     zx.write(
         "use.py",
-        "import json, os, queue, pyte\njson.loads('1')\nqueue.Queue().qsize()\nos.path.join('a', 'b')\npyte.Screen(1, 1)",
+        """
+        import json, os, queue, pyte
+        json.loads('1')
+        queue.Queue().qsize()
+        os.path.join('a', 'b')
+        pyte.Screen(1, 1)
+        """,
     )
-    zx("break json/decoder.py:337")
+    listing = zx("list json/decoder.py --start 1 --count 1000 --max-bytes 100000")["lines"]
+    zx(f"break json/decoder.py:{1 + next(n for n, text in enumerate(listing) if 'self.raw_decode(' in text)}")
     assert zx("launch use.py -b Queue.qsize")["file"].endswith("/json/decoder.py")
     assert zx("continue")["file"].endswith("/queue.py")
     assert zx("finish")["file"] == "use.py"

@@ -14,7 +14,7 @@ SELF_PORTRAIT = """
     print(json.dumps({
         "argv": sys.argv, "path": sys.path, "name": __name__, "file": __file__, "env": dict(os.environ),
         "globals": sorted(vars(main)), "is_main": vars(main) is globals(), "package": __package__,
-        "cwd": os.getcwd(), "executable": sys.executable, "original": sys.orig_argv[1:],
+        "cwd": os.getcwd(), "executable": sys.executable, "original": getattr(sys, "orig_argv", [])[1:],
     }))
 """
 AWKWARD = ["", "two words", "it's", '"', "*", "$HOME", "--json", "é"]
@@ -25,17 +25,17 @@ def whole_output(zx):
 
 
 @pytest.mark.parametrize("how", [["a dir/show.py"], ["-m", "package.show"], ["-m", "package"], ["package"]])
-def test_the_program_sees_what_it_would_without_us(zx, how):
+def test_the_program_sees_what_it_would_without_us(zx, python, how):
     for name in ("a dir/show.py", "package/show.py", "package/__main__.py"):
         zx.write(name, SELF_PORTRAIT)
     zx.write("package/__init__.py", "")
-    plain = subprocess.run([Path(sys.prefix, "bin/python"), *how, *AWKWARD], capture_output=True, env=dict(os.environ))
+    plain = subprocess.run([python, *how, *AWKWARD], capture_output=True, env=dict(os.environ))
     target = {"module": how[1]} if how[0] == "-m" else {"program": how[0]}
     assert zx(json.dumps({"command": "launch", **target, "args": AWKWARD}))["exit_code"] == 0
     assert json.loads(whole_output(zx)) == json.loads(plain.stdout)
 
 
-def test_children_see_what_they_would_too(zx):
+def test_children_see_what_they_would_too(zx, python):
     zx.write("show.py", SELF_PORTRAIT)
     zx.write(
         "parent.py",
@@ -46,7 +46,7 @@ def test_children_see_what_they_would_too(zx):
             subprocess.run([sys.executable, *how, "x"], check=True)
         """,
     )
-    plain = subprocess.run([Path(sys.prefix, "bin/python"), "parent.py"], capture_output=True, env=dict(os.environ))
+    plain = subprocess.run([python, "parent.py"], capture_output=True, env=dict(os.environ))
     zx("launch parent.py --timeout 60")
     assert whole_output(zx) == plain.stdout.decode()
 
@@ -85,7 +85,7 @@ def test_how_it_ended(zx, body, expected):
     assert zx("launch end.py") == {"success": True, "state": "exited", **expected}
 
 
-def test_an_uncaught_exception_stops_in_the_users_frame(zx):
+def test_an_uncaught_exception_stops_in_the_users_frame(zx, python):
     zx.write("crash.py", "import json\ndef load(text):\n    return json.loads(text)\nload('{')\n")
     stop = zx("launch crash.py")
     assert pick(stop, "reason", "function", "line", "frame", "post_mortem") == ("exception", "load", 3, 3, True)
@@ -94,7 +94,7 @@ def test_an_uncaught_exception_stops_in_the_users_frame(zx):
     assert zx.value("__exception__.pos") == "1"
     assert zx.another("other")("status")["exception"] == stop["exception"]
     ended = zx("next")
-    plain = subprocess.run([sys.executable, "crash.py"], capture_output=True, text=True)
+    plain = subprocess.run([python, "crash.py"], capture_output=True, text=True)
     assert (ended["exit_code"], ended["output"]) == (1, plain.stderr)
 
 

@@ -95,7 +95,14 @@ def test_a_deadlock_is_one_small_reply(zx):
 def test_stepping_a_thread_that_is_in_a_blocking_call(zx):
     zx.write(
         "waits.py",
-        "import sys, threading\nready = threading.Event()\nthreading.Thread(target=lambda: (input(), ready.set())).start()\nprint('in')\nready.wait()\nprint('out')\n",
+        """
+        import sys, threading
+        ready = threading.Event()
+        threading.Thread(target=lambda: (input(), ready.set())).start()
+        print('in')
+        ready.wait()
+        print('out')
+        """,
     )
     zx("launch waits.py --until-output in")
     eventually(lambda: zx("continue --timeout 0") and pick(zx("pause"), "thread", "blocked") == (1, True))
@@ -108,7 +115,15 @@ def test_stepping_a_thread_that_is_in_a_blocking_call(zx):
 def test_an_exception_in_a_thread(zx):
     zx.write(
         "boom.py",
-        "import threading\ndef boom(n):\n    1 / n\nt = threading.Thread(target=boom, args=(0,))\nt.start()\nt.join()\nprint('on')",
+        """
+        import threading
+        def boom(n):
+            1 / n
+        t = threading.Thread(target=boom, args=(0,))
+        t.start()
+        t.join()
+        print('on')
+        """,
     )
     assert pick(zx("launch boom.py"), "thread", "function", "locals", "post_mortem") == (2, "boom", {"n": "0"}, True)
     ended = zx("continue")
