@@ -29,7 +29,7 @@ class AdapterConfig:
 
 @dataclass(frozen=True)
 class Config:
-    theme: str = "auto"
+    theme: Literal["auto", "dark", "light", "none"] = "auto"
     keys: Literal["emacs", "vi"] = "emacs"
     context_lines: int = 3
     sticky: bool = False

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from zxrepl import __version__
 from zxrepl.language import options
@@ -38,7 +39,7 @@ def _page() -> Iterator[str]:
     yield from definitions(KEYS)
     yield ".SH REPLIES"
     yield from paragraphs([*prose.REPLIES, "`schema` gives every key. The values of `error` are:"])
-    yield from definitions({code: meaning for code, meaning in MEANINGS.items()})
+    yield from definitions(MEANINGS)
     yield ".SH ENVIRONMENT"
     yield from definitions(prose.ENVIRONMENT)
     yield ".SH EXAMPLES"
@@ -66,7 +67,7 @@ def parameters(listed: Iterable[Parameter]) -> Iterator[str]:
     return definitions({each.spelling: describe(each) for each in listed})
 
 
-def definitions(meanings: Mapping[str, str]) -> Iterator[str]:
+def definitions(meanings: Mapping[Any, str]) -> Iterator[str]:
     for term, meaning in meanings.items():
         yield from (".TP", rf"\fB{term.translate(_ESCAPES)}\fR", *text(meaning))
 

@@ -25,7 +25,7 @@ def _blocks() -> Iterator[str]:
     yield " · ".join(map(_link, ("Calling it", "Commands", "Replies", "Errors", "Limits", "Environment")))
     yield _table(
         ("Topic", "Commands"),
-        ((_link(title), ", ".join(_link(f"`{each.name}`") for each in topic)) for title, topic in _TOPICS.items()),
+        ((title, ", ".join(_link(f"`{each.name}`") for each in topic)) for title, topic in _TOPICS.items()),
     )
     yield from ("## Calling it", f"```\n{options.SYNOPSIS}\n```", options.DETAILS)
     yield _table(("Option", "Meaning"), ((f"`{each.spelling}`", each.help) for each in options.OPTIONS))
@@ -33,7 +33,7 @@ def _blocks() -> Iterator[str]:
     yield "Every command takes `--max-bytes`, and those marked *scoped* take the other three:"
     yield _arguments([*SCOPE, MAX_BYTES])
     for title, commands in _TOPICS.items():
-        yield f"### {title}"
+        yield f"## Commands: {title.lower()}"
         for command in commands:
             yield from _command(command)
     yield from ("## Replies", *prose.REPLIES)
@@ -46,7 +46,7 @@ def _blocks() -> Iterator[str]:
 
 
 def _command(command: Command) -> Iterator[str]:
-    yield f"#### `{command.name}`"
+    yield f"### `{command.name}`"
     yield f"`{command.usage}`: {command.summary} {command.details}".rstrip()
     if command.parameters:
         yield _arguments(command.parameters)
