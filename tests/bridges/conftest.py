@@ -1,0 +1,21 @@
+import pytest
+from support.editor import Editor
+
+
+@pytest.fixture
+def new_editor(zx):
+    editors = []
+
+    def start():
+        editors.append(Editor(zx.directory))
+        return editors[-1]
+
+    yield start
+    for each in editors:
+        each.close()
+    assert [(each.status, each.stderr) for each in editors] == [(0, "")] * len(editors)
+
+
+@pytest.fixture
+def editor(new_editor):
+    return new_editor()
