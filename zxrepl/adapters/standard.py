@@ -270,6 +270,9 @@ class StandardDebugger(Debugger):
     async def detach(self) -> None:
         if self.target.request == "launch":
             raise Failure("unsupported", "This debugger ends a program that it launched when it leaves.")
+        await self._let_go()
+
+    async def _let_go(self) -> None:
         self._ending = self._detached = True
         await asyncio.gather(*(link.disconnect(terminate=False) for link in self.links))
 
@@ -277,7 +280,7 @@ class StandardDebugger(Debugger):
         self._ending = True
         self.background.cancel()
         if self.target.request != "launch" and not self._detached:
-            await self.detach()
+            await self._let_go()
         for process in self._adopted:
             if process.is_running() and not self._detached:
                 kill_descendants(process.pid)

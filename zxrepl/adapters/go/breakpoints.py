@@ -1,0 +1,140 @@
+"""Delve's breakpoints. It allows one at an address, so all who want one on a line share it."""
+
+import contextlib
+from typing import NamedTuple
+
+from zxrepl.adapters.go.rpc import RpcConnection
+from zxrepl.adapters.go.sources import Sources
+from zxrepl.dap.connection import Refused
+from zxrepl.dap.framing import Json
+
+_LINES_AHEAD = 50
+_ON_WRITE = 2
+
+
+class Wish(NamedTuple):
+    location: Json  # as `FindLocation` gives it
+    condition: str = ""
+
+
+async def find_function(rpc: RpcConnection, name: str) -> Json:
+    """A bare name is the main package's, if that has one."""
+    with contextlib.suppress(Refused):
+        return await _find(rpc, f"main.{name}")
+    return await _find(rpc, name)
+
+
+async def find_statement(rpc: RpcConnection, file: str, line: int) -> Json:
+    """The first at or after a line."""
+    for candidate in range(line, line + _LINES_AHEAD):
+        with contextlib.suppress(Refused):
+            return await _find(rpc, f"{file}:{candidate}")
+    raise Refused(f"There is no code at or just after line {line}.")
+
+
+async def _find(rpc: RpcConnection, place: str) -> Json:
+    found: list[Json] = (await rpc.send("FindLocation", {"Scope": {"GoroutineID": -1}, "Loc": place}))["Locations"]
+    return found[0]
+
+
+class Breakpoints:
+    """An owner is a source file, or the name of a purpose. Each replaces its own breakpoints as a whole."""
+
+    def __init__(self, rpc: RpcConnection, sources: Sources) -> None:
+        self._rpc = rpc
+        self._sources = sources
+        self._wishes: dict[str, list[Wish]] = {}
+        self._set: dict[int, Json] = {}  # by address
+        self._watches: dict[str, Json] = {}  # by the engine's `dataId`
+
+    def owners(self, native_id: int) -> set[str]:
+        return {
+            owner
+            for owner, wishes in self._wishes.items()
+            if any(self._set.get(wish.location["pc"], {}).get("id") == native_id for wish in wishes)
+        }
+
+    async def set_lines(self, path: str, entries: list[Json]) -> list[Json]:
+        compiled = self._sources.compiled_path(path)
+        wanted: list[Wish | str] = []
+        for entry in entries:
+            try:
+                if not compiled:
+                    raise Refused("This file is not part of the program.")
+                wanted.append(
+                    Wish(await find_statement(self._rpc, compiled, entry["line"]), entry.get("condition", ""))
+                )
+            except Refused as refusal:
+                wanted.append(str(refusal))
+        return await self._answer(path, wanted)
+
+    async def set_functions(self, owner: str, names: list[str]) -> list[Json]:
+        wanted: list[Wish | str] = []
+        for name in names:
+            try:
+                wanted.append(Wish(await find_function(self._rpc, name)))
+            except Refused as refusal:
+                wanted.append(str(refusal))
+        return await self._answer(owner, wanted)
+
+    async def _answer(self, owner: str, wanted: list[Wish | str]) -> list[Json]:
+        problems = await self.replace(owner, [each for each in wanted if isinstance(each, Wish)])
+        answers: list[Json] = []
+        for each in wanted:
+            if isinstance(each, str) or each.location["pc"] in problems:
+                message = each if isinstance(each, str) else problems[each.location["pc"]]
+                answers.append({"verified": False, "message": message})
+            else:
+                place = each.location
+                source = {"path": self._sources.local_path(place["file"]) or place["file"]}
+                known = {"id": self._set[place["pc"]]["id"], "line": place["line"], "source": source}
+                answers.append({"verified": True, **known})
+        return answers
+
+    async def replace(self, owner: str, wishes: list[Wish]) -> dict[int, str]:
+        """Returns what Delve refused, by address."""
+        self._wishes[owner] = wishes
+        shared: dict[int, Wish] = {}
+        for wish in (wish for each in self._wishes.values() for wish in each):
+            if shared.setdefault(wish.location["pc"], wish).condition != wish.condition:
+                shared[wish.location["pc"]] = Wish(wish.location)
+        problems = {}
+        for address in self._set.keys() - shared.keys():
+            await self._rpc.send("ClearBreakpoint", {"Id": self._set.pop(address)["id"]})
+        for address, (location, condition) in shared.items():
+            try:
+                if address not in self._set:
+                    new = {"addrs": location.get("pcs") or [address], "Cond": condition}
+                    self._set[address] = (await self._rpc.send("CreateBreakpoint", {"Breakpoint": new}))["Breakpoint"]
+                elif self._set[address].get("Cond", "") != condition:
+                    await self._rpc.send("AmendBreakpoint", {"Breakpoint": {**self._set[address], "Cond": condition}})
+                self._set[address]["Cond"] = condition
+            except Refused as refusal:
+                problems[address] = f"The condition is not Go: {refusal}" if condition else str(refusal)
+        return problems
+
+    async def set_watches(self, wanted: dict[str, tuple[Json, str]]) -> list[Json]:
+        """Each is a scope and an expression."""
+        for gone in self._watches.keys() - wanted.keys():
+            with contextlib.suppress(Refused):  # Delve drops one itself when its frame ends.
+                await self._rpc.send("ClearBreakpoint", {"Id": self._watches.pop(gone)["id"]})
+        answers: list[Json] = []
+        for name, (scope, expression) in wanted.items():
+            try:
+                if name not in self._watches:
+                    watch = {"Scope": scope, "Expr": expression, "Type": _ON_WRITE}
+                    self._watches[name] = await self._rpc.send("CreateWatchpoint", watch)
+                answers.append({"verified": True, "id": self._watches[name]["id"]})
+            except Refused as refusal:
+                answers.append({"verified": False, "message": str(refusal)})
+        return answers
+
+    async def clear(self) -> None:
+        self._wishes.clear()
+        await self.replace("", [])
+        await self.set_watches({})
+
+    async def toggle(self) -> None:
+        """Switch them all off, or on again, around a call that must not stop."""
+        for each in self._set.values():
+            await self._rpc.send("ToggleBreakpoint", {"Id": each["id"]})

@@ -1,0 +1,79 @@
+"""From Delve's state after a move to `stopped` events: one for each goroutine that has something to report."""
+
+import contextlib
+import re
+
+from zxrepl.adapters.go import goroutines
+from zxrepl.adapters.go.breakpoints import Breakpoints
+from zxrepl.adapters.go.rpc import RpcConnection
+from zxrepl.adapters.go.values import Kind, content, spell
+from zxrepl.adapters.go.variables import PRINTED, WHOLE_TEXT
+from zxrepl.dap.connection import Refused
+from zxrepl.dap.framing import Json
+
+FILTERS = [
+    {"filter": "uncaught", "label": "Unrecovered panics and fatal errors", "default": True},
+    {"filter": "raised", "label": "Every panic"},
+    {"filter": "failures", "label": "Failing tests", "default": True},
+]
+# Delve keeps breakpoints of its own for the first filter. These are ours for the others.
+FILTER_FUNCTIONS = {"raised": "runtime.gopanic", "failures": "testing.(*common).Fail"}
+ENTRY = "entry"
+
+_CRASHES = {"unrecovered-panic": ("panic", "(*msgs).arg"), "runtime-fatal-throw": ("fatal error", "s")}
+_THIS_THREAD = -1
+_LAST_LOG_ENTRY = re.compile(r".*^ +\S+\.go:\d+: (.*)", re.DOTALL | re.MULTILINE)
+
+
+class Hits:
+    def __init__(self, rpc: RpcConnection, breakpoints: Breakpoints) -> None:
+        self.filters = {each["filter"] for each in FILTERS if each.get("default")}
+        self._rpc = rpc
+        self._breakpoints = breakpoints
+
+    async def among(self, state: Json) -> list[Json]:
+        """Several threads may have reached breakpoints at once."""
+        current = state.get("currentThread", {}).get("id")
+        threads = sorted(state.get("Threads", []), key=lambda thread: thread["id"] != current)
+        hits = [await self._hit(thread) for thread in threads if "breakPoint" in thread]
+        return [hit for hit in hits if hit]
+
+    async def _hit(self, thread: Json) -> Json | None:
+        breakpoint, goroutine = thread["breakPoint"], thread["goroutineID"]
+        owners = self._breakpoints.owners(breakpoint["id"])
+        # A deadlock is found by a thread that runs no goroutine.
+        stop: Json = {"threadId": goroutine or goroutines.MAIN}
+        if breakpoint["name"] in _CRASHES or "raised" in owners:
+            if not owners and "uncaught" not in self.filters:
+                return None
+            kind, expression = _CRASHES.get(breakpoint["name"], ("panic", "e"))
+            message = await self._text(goroutine or _THIS_THREAD, expression)
+            return stop | {"reason": "exception", "exception": {"type": kind, "message": message}}
+        if "failures" in owners:
+            failure = await self._failing_test(goroutine)
+            return failure and stop | failure
+        if ENTRY in owners:
+            await self._breakpoints.replace(ENTRY, [])
+            if owners == {ENTRY}:
+                return stop | {"reason": "entry"}
+        if breakpoint["id"] < 0:
+            return stop | {"reason": "breakpoint"}  # `runtime.Breakpoint()`
+        reason = "data breakpoint" if breakpoint.get("WatchExpr") else "breakpoint"
+        return stop | {"reason": reason, "hitBreakpointIds": [breakpoint["id"]]}
+
+    async def _failing_test(self, goroutine: int) -> Json | None:
+        caller = goroutines.function_of((await goroutines.trace(self._rpc, goroutine, 2))[-1])
+        if caller == FILTER_FUNCTIONS["failures"] or caller.startswith("testing.tRunner"):
+            return None  # A subtest's failure on its way up; or a panic, which will stop by itself.
+        logged = _LAST_LOG_ENTRY.match(await self._text(goroutine, "string(c.output)", WHOLE_TEXT))
+        message = " ".join(logged[1].split()) if logged else ""
+        exception = {"type": "test failure", "message": message[: PRINTED["MaxStringLen"]]}
+        return {"reason": "exception", "exception": exception, "test": await self._text(goroutine, "c.name")}
+
+    async def _text(self, goroutine: int, expression: str, how: Json = PRINTED) -> str:
+        with contextlib.suppress(Refused):
+            asked = {"Scope": {"GoroutineID": goroutine}, "Expr": expression, "Cfg": how}
+            variable = (await self._rpc.send("Eval", asked))["Variable"]
+            inner = content(variable)
+            return str(inner["value"]) if inner["kind"] == Kind.STRING else spell(variable)
+        return ""
