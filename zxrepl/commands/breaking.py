@@ -15,7 +15,7 @@ from zxrepl.language.locations import parse_location
 
 def describe(call: Call, breakpoint: Breakpoint, *, with_code: bool = False) -> replies.Breakpoint:
     path, line = breakpoint.path or breakpoint.bound_path, breakpoint.line
-    code = call.session.sources.line(path, line) if with_code else None
+    code = call.sources.line(path, line) if with_code else None
     described = {
         "id": breakpoint.key,
         "function": breakpoint.function,
@@ -115,7 +115,7 @@ async def clear(call: Call, location: str) -> replies.Deleted:
         doomed = [each for each in on_line if each.path in (file, f"{call.cwd}/{file}")]
         if not doomed:
             path = await find_file(call, file)
-            doomed = [each for each in on_line if call.session.sources.is_same_file(each.path, path)]
+            doomed = [each for each in on_line if call.sources.is_same_file(each.path, path)]
     if not doomed:
         raise Failure("not_found", f"There is no breakpoint at {location}.", "`breakpoints` lists them.")
     return await _remove(call, doomed)

@@ -2,15 +2,18 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from zxrepl.engine.inspector import Inspector, LiveInspector
+from zxrepl.engine.past import PastInspector
 from zxrepl.engine.processes import Process, Thread
 from zxrepl.engine.run import Run
 from zxrepl.engine.session import Client, Session
+from zxrepl.engine.sources import Sources
 from zxrepl.engine.stops import Frame, Value
 from zxrepl.language.errors import Failure
-from zxrepl.language.replies import Place
+from zxrepl.language.replies import Place, ThreadState
 from zxrepl.language.spec import Invocation
 
 Handler = Callable[..., Awaitable[Mapping[str, Any]]]
@@ -42,8 +45,26 @@ class Call:
     def client(self) -> Client:
         return self.session.client(self.client_name)
 
+    @property
+    def is_in_past(self) -> bool:
+        return bool(self.client.visiting or self.client.recording)
+
+    @property
+    def sources(self) -> Sources:
+        """Those of the run that is being looked at. With none, there is no version to be true to but the disk's."""
+        if recording := self.client.recording:
+            stop = self.client.visiting or next(reversed(recording.stops), None)
+            return stop.sources if stop else Sources(None)
+        owner = self.client.visiting or self.session.live_run
+        return owner.sources if owner else self._sources_on_disk
+
+    @cached_property
+    def _sources_on_disk(self) -> Sources:
+        return Sources(self.session.outside)
+
     def relative(self, path: str) -> str:
-        return relative_to(self.cwd, path)
+        recording = self.client.recording
+        return relative_to(recording.directory if recording else self.cwd, path)
 
     def place(self, frame: Frame) -> Place:
         place: Place = {"function": frame.function}
@@ -62,19 +83,25 @@ class Call:
 
     def live(self) -> LiveInspector:
         """The present stop."""
+        if self.is_in_past:
+            raise needs_the_present(self)
         if inspector := self.run().inspector:
             return inspector
         raise Failure("not_stopped", "The program is running.", "`pause` stops it; `wait` waits until it stops.")
 
     def inspector(self) -> Inspector:
         """The stop that this client is looking at."""
+        if stop := self.client.visiting:
+            return PastInspector(stop)
+        if self.client.recording:
+            raise Failure("no_program", "The recorded program has ended.", "`back` goes to its last stop.")
         return self.live()
 
     def process(self) -> Process:
         """The process that is meant, whether or not it is stopped."""
         run = self.run()
         if self.invocation.process is None and run.stop:
-            return self.thread().process
+            return (run.stop.thread if self.is_in_past else self.thread()).process
         processes = {process.number: process for process in run.live_processes()}
         number = self.invocation.process or next(iter(processes), 1)
         if number not in processes:
@@ -82,7 +109,10 @@ class Call:
         return processes[number]
 
     def threads(self) -> list[Thread]:
-        return self.run().threads()
+        return list(self.inspector().stop.threads) if self.is_in_past else self.run().threads()
+
+    def state_of(self, thread: Thread) -> ThreadState:
+        return self.inspector().stop.threads[thread] if self.is_in_past else thread.state
 
     def find_thread(self, number: int) -> Thread:
         for thread in self.threads():
@@ -127,16 +157,27 @@ class Call:
         return value.ref
 
     def referent(self, ref: int) -> tuple[Frame, Value]:
-        run = self.session.live_run
-        if ref > self.session.last_ref and run and run.stop:
+        is_known = ref <= self.session.last_ref
+        is_running = self.session.state == "running" and not self.is_in_past
+        if not is_known:
+            self.inspector()  # With no stop to look at, that is the thing to say.
             raise Failure("not_found", f"There is no ref {ref}.", "`scopes` and `print` give refs.")
-        if (run and not run.stop and ref <= self.session.last_ref) or ref not in self.inspector().stop.refs:
+        if is_running or ref not in self.inspector().stop.refs:
             raise Failure("stale_ref", f"Ref {ref} belongs to another stop.", "`scopes` and `print` give new ones.")
         return self.inspector().stop.refs[ref]
 
 
 def relative_to(directory: str, path: str) -> str:
     return path.removeprefix(directory + "/")
+
+
+def needs_the_present(call: Call) -> Failure:
+    name = call.invocation.command.name
+    if call.client.recording:
+        return Failure(
+            "not_captured", f"`{name}` needs a live program, not a reproducer.", "`reproducer close` leaves it."
+        )
+    return Failure("not_captured", f"`{name}` needs the program as it is now.", "`wait` returns to the present.")
 
 
 def no_program(session: Session) -> Failure:

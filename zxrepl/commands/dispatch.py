@@ -5,13 +5,14 @@ import logging
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from zxrepl.commands import breaking, frames, listing, machine, moving, starting, streams, values
+from zxrepl.commands import breaking, frames, listing, machine, moving, past, starting, state, streams, values
 from zxrepl.commands.budget import squeeze
 from zxrepl.commands.call import HANDLERS, Call
 from zxrepl.dap.framing import Json
+from zxrepl.engine.capture import capture
 from zxrepl.engine.session import Session
 from zxrepl.language import help, limits
-from zxrepl.language.errors import Failure
+from zxrepl.language.errors import BUG_HINT, Failure
 from zxrepl.language.requests import Request
 from zxrepl.language.spec import Effect
 from zxrepl.language.wire import encode, to_json
@@ -19,7 +20,7 @@ from zxrepl.language.wire import encode, to_json
 log = logging.getLogger(__name__)
 
 # Importing a topic binds its handlers.
-TOPICS = (breaking, frames, listing, machine, moving, starting, streams, values)
+TOPICS = (breaking, frames, listing, machine, moving, past, starting, state, streams, values)
 
 
 class Dispatcher:
@@ -34,13 +35,8 @@ class Dispatcher:
         number, outside = next(self._numbers), self.session.outside
 
         def begin() -> None:
-            asker = {
-                "client": request.client,
-                "cwd": request.cwd,
-                "home": home,
-                "seq": request.seq,
-                "quiet": request.quiet,
-            }
+            asker: Json = {"client": request.client, "cwd": request.cwd, "home": home, "seq": request.seq}
+            asker |= {name: True for name in ("quiet", "capture") if getattr(request, name)}
             outside.journal.add({"kind": "command", "number": number, "request": request.body, **asker})
             outside.sequencer.spawn(f"command {number}", self._run(number, request, home, respond))
 
@@ -66,12 +62,14 @@ class Dispatcher:
             call = self._calls[number] = Call(
                 self.session, invocation, request.client, request.cwd or "/", request.env or {}, room
             )
+            if request.capture and not self.session.is_capturing:
+                await self._begin_capturing()
             reply = {"success": True, **await self._perform(call)}
         except Failure as failure:
             reply = failure.reply()
         except Exception as error:
             log.exception("%s failed", request.text)
-            hint = "This is a bug in zxrepl. `reproducer generate` saves the session so far, for a report."
+            hint = BUG_HINT
             reply = Failure("internal", repr(error), hint).reply()
         self._calls.pop(number, None)
         reply |= echo
@@ -99,10 +97,24 @@ class Dispatcher:
             return reply
         if command.name == "more":
             return self._more(call, **arguments)
-        if not command.queues:
+        if call.is_in_past:
+            return await past.perform(call, self._handle)
+        return await self._handle(call)
+
+    async def _handle(self, call: Call) -> Mapping[str, Any]:
+        command, arguments = call.invocation.command, call.invocation.arguments
+        if not command.queues or call.client.recording:
             return await HANDLERS[command.name](call, **arguments)
         async with self.session.turn:
             return await HANDLERS[command.name](call, **arguments)
+
+    async def _begin_capturing(self) -> None:
+        session = self.session
+        session.is_capturing = True
+        if session.state == "stopped" and not session.turn.is_held:
+            async with session.turn:
+                assert session.run and session.run.inspector
+                await capture(session.run.inspector, session.run)
 
     def _cut_down(self, number: int, reply: Json, budget: int) -> Json:
         self._cut_replies[number] = to_json(reply)

@@ -25,21 +25,23 @@ async def context(call: Call) -> replies.RunReport:
 
 
 async def _fresh_threads(call: Call) -> list[Thread]:
-    run = call.run()
-    for process in [call.process()] if call.invocation.process else run.live_processes():
-        if process.state != "starting":
-            await run.refresh_threads(process)
-    if run.stop:
-        run.stop.threads = run.threads()
+    if not call.is_in_past:
+        run = call.run()
+        for process in [call.process()] if call.invocation.process else run.live_processes():
+            if process.state != "starting":
+                await run.refresh_threads(process)
+        if run.stop:
+            run.stop.note_threads(run.threads())
     return [each for each in call.threads() if call.invocation.process in (None, each.process.number)]
 
 
 @handles("threads")
 async def threads(call: Call, start: int) -> replies.Threads:
-    listed = []
-    for thread in (await _fresh_threads(call))[start:]:
-        described: replies.Thread = {"id": thread.id, "name": thread.name, "state": thread.state}
-        if call.run().has_had_children:
+    listed, found = [], await _fresh_threads(call)
+    names_process = call.inspector().stop.names_process if call.is_in_past else call.run().has_had_children
+    for thread in found[start:]:
+        described: replies.Thread = {"id": thread.id, "name": thread.name, "state": call.state_of(thread)}
+        if names_process:
             described["process"] = thread.process.id
         described["native_id"] = thread.native_id
         listed.append(described)
@@ -57,7 +59,7 @@ async def threads(call: Call, start: int) -> replies.Threads:
 def _selection(call: Call, frame: Frame) -> replies.Selection:
     call.select(frame)
     process = {"process": frame.thread.process.id} if call.inspector().stop.names_process else {}
-    code = call.session.sources.line(frame.path, frame.line)
+    code = call.sources.line(frame.path, frame.line)
     shown = {"code": clip(code.strip(), limits.SOURCE_LINE_CHARS)} if code else {}
     return cast(
         replies.Selection, {**process, "thread": frame.thread.id, "frame": frame.index, **call.place(frame), **shown}
@@ -127,11 +129,16 @@ async def stack(
     end = start + (levels or call.budget)
     found = await inspector.stack(thread, end + 1)
     frames = _describe_all(call, found.frames[start:end], raw)
+    is_short = call.is_in_past and len(found.frames) != found.total and len(found.frames) <= end
+    if is_short:
+        await inspector.frame(thread, start)
 
     def build(some: list[replies.Frame]) -> replies.Stack:
         reply: replies.Stack = {"thread": thread.id, "frames": some}
         if found.total and _frames_in(some) < found.total:
             reply["total"] = found.total
+        if is_short:
+            reply["note"] = f"Frames from {len(found.frames)} on were not recorded."
         return reply
 
     same_size = "" if levels == limits.STACK_FRAMES else f" --levels {levels}"
@@ -147,21 +154,23 @@ async def stack(
 
 async def _merged_stacks(call: Call, levels: int, start: int, raw: bool) -> replies.Stack:
     groups: dict[object, tuple[list[Thread], list[Frame]]] = {}
+    unseen = 0
     for thread in await _fresh_threads(call):
-        if thread.state != "running":
+        if (state := call.state_of(thread)) != "running":
             try:
                 frames = (await call.inspector().stack(thread, levels + 1 if levels else None)).frames
             except Failure as failure:
-                if failure.code != "adapter":
+                if failure.code not in ("adapter", "not_captured"):
                     raise
-                frames = []  # It has ended since it was listed.
-            key = thread.blocked, *((each.function, each.path, each.line) for each in frames[: levels or None])
+                frames = []  # It has ended since it was listed, or nobody looked at it then.
+                unseen += failure.code == "not_captured"
+            key = state, *((each.function, each.path, each.line) for each in frames[: levels or None])
             groups.setdefault(key, ([], frames))[0].append(thread)
     stacks, more = [], None
     for members, frames in list(groups.values())[start:]:
         merged: Json = {"thread_ids": [each.id for each in members[:_MERGED_IDS]]}
         merged |= {"count": len(members)} if len(members) > 1 else {"name": members[0].name}
-        merged |= {"blocked": True} if members[0].blocked else {}
+        merged |= {"blocked": True} if call.state_of(members[0]) == "blocked" else {}
         stacks.append({**merged, "frames": _describe_all(call, frames[: levels or None], raw)})
         if 0 < levels < len(frames):
             more = f"stack {members[0].id} --start {levels}"
@@ -170,6 +179,8 @@ async def _merged_stacks(call: Call, levels: int, start: int, raw: bool) -> repl
 
     def build(some: list[replies.MergedStack]) -> replies.Stack:
         reply: replies.Stack = {"stacks": some}
+        if unseen:
+            reply["note"] = f"The stacks of {unseen} threads were not recorded."
         return cut(reply, more) if more else reply
 
     return page(build, stacks, call.budget, lambda count: f"stack --all --levels {levels} --start {start + count}")

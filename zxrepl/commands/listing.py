@@ -25,7 +25,7 @@ async def list_(call: Call, location: str | None, count: int, start: int | None)
     else:
         path, line = await find_file(call, place.file), place.line or 1
         first = line - count // 2
-    check_line(call, path, start or line, max(len(call.session.sources.lines(path)), 1))
+    check_line(call, path, start or line, max(len(call.sources.lines(path)), 1))
     first = start or max(first, 1)
     return await _listing(call, path, first, first + count - 1)
 
@@ -34,7 +34,7 @@ async def list_(call: Call, location: str | None, count: int, start: int | None)
 async def list_function(call: Call) -> replies.Listing:
     frame = await call.frame()
     path, line = _source_of(frame)
-    return await _listing(call, path, *function_extent(path, call.session.sources.lines(path), frame.function, line))
+    return await _listing(call, path, *function_extent(path, call.sources.lines(path), frame.function, line))
 
 
 def _source_of(frame: Frame) -> tuple[str, int]:
@@ -49,18 +49,18 @@ async def _find_function(call: Call, name: str) -> tuple[str, int]:
         files.insert(0, await find_file(call, None))
         frame = await call.frame()
         files += [each.path for each in (await call.inspector().stack(frame.thread)).frames if each.is_own]
-        if frame.thread.process.offers("supportsFindingFunctions") and call.inspector() is call.live():
+        if frame.thread.process.offers("supportsFindingFunctions") and not call.is_in_past:
             found = await frame.thread.process.request("zxrepl.function", {"name": name, "frameId": frame.native_id})
             return found["path"], found["line"]
     for path in filter(None, dict.fromkeys(files)):
         with contextlib.suppress(Failure):
-            for line in definition_lines(call.session.sources.lines(path), name):
+            for line in definition_lines(call.sources.lines(path), name):
                 return path, line
     raise Failure("not_found", f"No function {name} was found.", "Give FILE:LINE.")
 
 
 async def _listing(call: Call, path: str, first: int, last: int) -> replies.Listing:
-    sources = call.session.sources
+    sources = call.sources
     lines = sources.lines(path)[first - 1 : last]
     marks: Json = {}
     with contextlib.suppress(Failure):

@@ -15,6 +15,8 @@ _STATEMENT = re.compile(r"\s*(if|else|for|while|switch|return|match|await|yield|
 
 async def find_file(call: Call, name: str | None, run: Run | None = None) -> str:
     """With no name: the selected frame's file, or else the program's."""
+    if call.client.recording:
+        return await _find_recorded_file(call, name)
     run = run or call.session.run
     if name is None:
         with contextlib.suppress(Failure):
@@ -28,16 +30,28 @@ async def find_file(call: Call, name: str | None, run: Run | None = None) -> str
     return found
 
 
+async def _find_recorded_file(call: Call, name: str | None) -> str:
+    wanted = name or (await call.frame()).path or ""
+    paths = [path for path in call.sources.texts if call.relative(path) == wanted]
+    paths = paths or [path for path in call.sources.texts if f"/{path}".endswith("/" + wanted.removeprefix("./"))]
+    if len(paths) == 1:
+        return paths[0]
+    listed = ", ".join(map(call.relative, paths or call.sources.texts)) or "none"
+    if paths:
+        raise Failure("ambiguous", f"{len(paths)} files end in {wanted}: {listed}.", "Give more of the path.")
+    raise Failure("not_captured", f"The source of {wanted} was not recorded.", f"The recorded sources: {listed}.")
+
+
 async def breakpoint_at(call: Call, text: str, run: Run | None = None) -> Breakpoint:
     """A breakpoint that is not yet the session's. `run` is one that is about to be."""
     location = parse_location(text)
     if location.line is None:
         return Breakpoint(function=location.function)
     path = await find_file(call, location.file, run)
-    check_line(call, path, location.line, len((run or call.session).sources.lines(path)))
+    check_line(call, path, location.line, (run or call).sources.length(path))
     for each in call.session.breakpoints.listed():
         # One file must go by one name, or a debugger would replace the breakpoints of one name with the other's.
-        if each.path and call.session.sources.is_same_file(each.path, path):
+        if each.path and call.sources.is_same_file(each.path, path):
             path = each.path
     return Breakpoint(path, location.line)
 

@@ -6,6 +6,7 @@ from typing import cast
 from zxrepl.commands.budget import clip, cut, is_cut, largest, shown
 from zxrepl.commands.call import Call
 from zxrepl.engine.inspector import Inspector
+from zxrepl.engine.past import find_value
 from zxrepl.engine.run import Run
 from zxrepl.engine.stops import Frame, Stop, Value
 from zxrepl.engine.triage import error_cell
@@ -64,7 +65,7 @@ async def stop_report(
                 await inspector.locals(frame)
             except Failure as failure:
                 notes.append(f"No locals: {failure.message}")
-        run = call.session.live_run
+        run = None if call.is_in_past else call.session.live_run
         if (
             run
             and frame.path
@@ -82,7 +83,7 @@ async def stop_report(
 
 def _headline(call: Call, stop: Stop, frame: Frame | None) -> RunReport:
     thread = frame.thread if frame else stop.thread
-    code = frame and call.session.sources.line(frame.path, frame.line)
+    code = frame and call.sources.line(frame.path, frame.line)
     known = {
         "breakpoint": stop.breakpoint,
         "process": stop.names_process and thread.process.id,
@@ -144,7 +145,8 @@ def _caller(call: Call, frame: Frame) -> str:
 
 
 async def _displays(call: Call, inspector: Inspector, frame: Frame) -> dict[str, str]:
-    return {expression: await cell(inspector, frame, expression) for expression in list(call.session.displays.values())}
+    wanted = [each for each in call.session.displays.values() if not call.is_in_past or find_value(frame, each)]
+    return {expression: await cell(inspector, frame, expression) for expression in wanted}
 
 
 async def cell(inspector: Inspector, frame: Frame, expression: str) -> str:
@@ -168,6 +170,11 @@ def _with_output(call: Call, run: Run, report: RunReport) -> RunReport:
     read = call.session.outside.look("output", run=run.number, start=start, most=most, tail=True)
     call.client.run, call.client.output_read = run.number, read["end"]
     text: str = read["text"]
+    if run.stop and run.stop.output is None:
+        run.stop.output = printable(text)
+        run.stop.weight += len(text)
+    elif run.ending and run.last_output is None:
+        run.last_output = printable(text)
     if read["end"] == start:
         return report
 

@@ -22,7 +22,13 @@ from zxrepl.language.replies import RunReport
 async def launch(call: Call, capture: bool, **arguments: Any) -> RunReport:
     if sum(bool(arguments[name]) for name in ("program", "module", "config")) != 1:
         raise misuse(call.invocation.command, "`launch` needs one of PROGRAM, `-m MODULE` and `--config NAME`.")
-    return await _start_anew(call, **arguments)
+    was_capturing = call.session.is_capturing
+    call.session.is_capturing |= capture
+    try:
+        return await _start_anew(call, **arguments)
+    except Failure:
+        call.session.is_capturing = was_capturing
+        raise
 
 
 @handles("attach")

@@ -87,7 +87,7 @@ def text_page(call: Call, text: str, start: int, command: str) -> replies.Text:
 async def print_(call: Call, expression: str, depth: int, timeout: float) -> replies.Value:
     frame = await call.frame()
     value = await call.inspector().evaluate(frame, expression.strip(), timeout)
-    if value.text_handle and call.budget > limits.REPLY_BYTES and not depth:
+    if value.text_handle and call.budget > limits.REPLY_BYTES and not depth and not call.is_in_past:
         value.text, value.text_handle = await call.inspector().whole_text(frame, value), 0
     if depth and (value.handle or value.children):
         return await _with_children(call, frame, value, depth)
@@ -108,6 +108,8 @@ async def _with_children(call: Call, frame: Frame, root: Value, depth: int) -> r
     more = None
     while unopened:
         parent, described, levels = unopened.popleft()
+        if call.is_in_past and parent is not root and not parent.children:
+            continue
         children = await call.inspector().children(frame, parent, 0, limits.PAGE_VARIABLES)
         entries = described["children"] = [_describe(call, frame, each, limits.REPORT_VALUE_CHARS) for each in children]
         while entries and not fits(reply, call.budget - 100):
@@ -171,7 +173,7 @@ async def _displays(call: Call) -> replies.Displays:
     listed: list[replies.Display] = [
         {"id": number, "expression": text} for number, text in call.session.displays.items()
     ]
-    if call.session.state == "stopped" and call.inspector().stop.place:
+    if (call.client.visiting if call.is_in_past else call.session.state == "stopped") and call.inspector().stop.place:
         frame = await call.frame()
         for each in listed:
             each["value"] = await cell(call.inspector(), frame, each["expression"])

@@ -1,8 +1,6 @@
 """Reading a stop: stacks, scopes, values. Whatever is read is also kept in the stop."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
-from dataclasses import replace
 
 from zxrepl.dap.framing import Json
 from zxrepl.engine.processes import Thread
@@ -10,6 +8,7 @@ from zxrepl.engine.stops import Frame, Stack, Stop, Value
 from zxrepl.language import limits
 from zxrepl.language.errors import Failure
 
+_OBJECT_BYTES = 400
 _FALSE = frozenset({"", "0", "0.0", "false", "False", "nil", "null", "None", "undefined", "NaN", "0x0", "nullptr"})
 
 
@@ -73,6 +72,7 @@ class LiveInspector(Inspector):
         body = await process.request("stackTrace", {"threadId": thread.native_id, **paging})
         listed = body.get("stackFrames", [])
         stack.frames += [frame_from(thread, index, each) for index, each in enumerate(listed, start) if index >= have]
+        self.stop.weight += _OBJECT_BYTES * len(listed)
         stack.total = len(stack.frames) if len(listed) != levels or not levels else body.get("totalFrames")
         return stack
 
@@ -95,18 +95,10 @@ class LiveInspector(Inspector):
         self._scoped = None
 
     async def locals(self, frame: Frame) -> list[Value]:
-        scopes = await self.scopes(frame)
-        found: list[Value] = []
-        for scope in [scope for scope in scopes if scope.role in ("arguments", "locals")] or scopes[:1]:
-            if scope.role != "registers":
-                found += await self.children(frame, scope, 0, limits.SCOPE_VARIABLES)
-        seen: Counter[str] = Counter()
-        for index, value in enumerate(found):
-            seen[value.name] += 1
-            if seen[value.name] > 1:
-                found[index] = replace(value, name=f"{value.name}@{seen[value.name]}")
-        frame.locals = found
-        return found
+        await self.scopes(frame)
+        for scope in frame.local_scopes:
+            scope.children = dict(enumerate(await self.children(frame, scope, 0, limits.SCOPE_VARIABLES)))
+        return frame.gather_locals()
 
     async def children(self, frame: Frame, parent: Value, start: int, count: int) -> list[Value]:
         if frame.scopes and parent in frame.scopes:
@@ -118,11 +110,17 @@ class LiveInspector(Inspector):
         children = [value_from(each.get("name", ""), each) for each in body.get("variables", [])]
         at_end = len(children) < count and (children or not start)
         parent.total = body.get("total", start + len(children) if at_end else parent.total)
-        parent.children.update(enumerate(children, start))
+        for position, child in enumerate(children, start):
+            child.inherit(parent.children.get(position))
+            parent.children[position] = child
+            self.stop.weight += _OBJECT_BYTES + len(child.text)
         return children
 
     async def evaluate(self, frame: Frame, expression: str, seconds: float = limits.REQUEST_SECONDS) -> Value:
-        value = frame.evaluated[expression] = await self._evaluate(frame, expression, {"context": "watch"}, seconds)
+        value = await self._evaluate(frame, expression, {"context": "watch"}, seconds)
+        value.inherit(frame.evaluated.get(expression))
+        frame.evaluated[expression] = value
+        self.stop.weight += _OBJECT_BYTES + len(value.text)
         return value
 
     async def is_true(self, frame: Frame, condition: str) -> bool:
@@ -147,6 +145,7 @@ class LiveInspector(Inspector):
         if value.text_handle and value.whole_text is None:
             body = await frame.thread.process.request("zxrepl.text", {"textReference": value.text_handle})
             value.whole_text = body.get("text", value.text)
+            self.stop.weight += len(value.whole_text or "")
         return value.whole_text or value.text
 
     async def _evaluate(self, frame: Frame, text: str, how: Json, seconds: float) -> Value:

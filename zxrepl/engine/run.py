@@ -59,6 +59,7 @@ class Run:
         self.last_step: Step | None = None  # the latest move, if it was a step, even once it is over
         self.pause_reason: Reason | None = None  # set while a pause is wanted
         self.ending: Ending | None = None
+        self.last_output: str | None = None  # as the first report of its end gave it
         self.is_being_killed = False
         self.awaited_by = 0  # commands that will report its next stop
         self.notes: list[str] = []  # for the next run report
@@ -196,6 +197,8 @@ class Run:
         for process in self.live_processes():
             self.end_process(process)
         self.ending = ending
+        if self.is_adopted:
+            self.sources.close()
         name = "detached" if ending.detached else "exited"
         self._log(name, exit_code=ending.exit_code, signal=ending.signal, message=ending.lost)
 

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
@@ -13,11 +13,11 @@ from zxrepl.engine.breakpoints import Breakpoint, Breakpoints, Catches
 from zxrepl.engine.events import EventLog
 from zxrepl.engine.inspector import LiveInspector
 from zxrepl.engine.outside import Outside
+from zxrepl.engine.past import Recording
 from zxrepl.engine.processes import Process
 from zxrepl.engine.run import Ending, Run
 from zxrepl.engine.sequencer import Lock
-from zxrepl.engine.sources import Sources
-from zxrepl.engine.stops import Frame, Stop
+from zxrepl.engine.stops import Stop
 from zxrepl.engine.triage import Triage
 from zxrepl.language import limits
 from zxrepl.language.errors import Failure
@@ -40,6 +40,11 @@ class Client:
     frame: int = 0
     run: int = 0
     output_read: int = 0
+    visiting: Stop | None = None  # an earlier stop that it is looking at
+    recording: Recording | None = None  # its open reproducer; if it visits no stop, it is at the end of that
+
+    def visit(self, stop: Stop | None) -> None:
+        self.visiting, self.stop = stop, 0
 
 
 class Session:
@@ -53,12 +58,15 @@ class Session:
         self.run: Run | None = None
         self.starting: Run | None = None
         self.last_start: Start | None = None
-        self.stops: deque[Stop] = deque(maxlen=limits.SNAPSHOTS)
+        self.stops: deque[Stop] = deque()
+        self.on_stop_over: Callable[[Stop], None] = lambda stop: None  # called when the next one comes
+        self.is_capturing = False
         self.last_ref = 0
         self.last_trace: tuple[list[str], list[list[str]]] | None = None
         self.was_lost = False  # an earlier daemon of this session died with a live program
         self._clients: dict[str, Client] = {}
         self._run_numbers = itertools.count(1)
+        self._weight_of_past = 0
         outside.on_news = self._hear
 
     @property
@@ -68,11 +76,6 @@ class Session:
     @property
     def live_run(self) -> Run | None:
         return self.run if self.run and not self.run.ending else None
-
-    @property
-    def sources(self) -> Sources:
-        """Without a live program there is no version to be true to, but the one on disk."""
-        return self.live_run.sources if self.live_run else Sources(self.outside)
 
     def client(self, name: str) -> Client:
         client = self._clients[name] = self._clients.pop(name, Client())
@@ -180,16 +183,16 @@ class Session:
         assert run
         previous = self.stops[-1] if self.stops else None
         stop.number = previous.number + 1 if previous else 1
-        stop.names_process, stop.threads = run.has_had_children, run.threads()
-        if previous and (before := _same_frame(previous, stop)) and before.locals is not None:
-            stop.locals_before = {value.name: value for value in before.locals}
+        stop.run, stop.sources, stop.names_process = run.number, run.sources, run.has_had_children
+        stop.note_threads(run.threads())
+        stop.follow(previous)
         if run.step and run.step.thread is not stop.thread:
             stop.notes.append(f"This came before the step in thread {run.step.thread.id} ended.")
         for own in [each for each in self.breakpoints.by_key.values() if each.on_hit]:
             self.breakpoints.remove(own)
         run.halts = deque(halt._replace(is_late=True) for halt in run.halts if halt.is_hit)
         run.inspector, run.step, run.pause_reason = inspector, None, None
-        self.stops.append(stop)
+        self._remember(stop)
         place = stop.place
         self.events.add(
             "stopped",
@@ -200,6 +203,19 @@ class Session:
             thread=stop.thread.id,
             **({"function": place.function, "file": place.path, "line": place.line} if place else {}),
         )
+
+    def _remember(self, stop: Stop) -> None:
+        if self.stops:
+            self.on_stop_over(self.stops[-1])
+            self._weight_of_past += self.stops[-1].weight
+        self.stops.append(stop)
+        while len(self.stops) > limits.SNAPSHOTS or (
+            self._weight_of_past > limits.SNAPSHOT_BYTES and len(self.stops) > 2
+        ):
+            self._weight_of_past -= self.stops.popleft().weight
+        for client in self._clients.values():
+            if not client.recording:
+                client.visiting = None
 
     def _hear(self, news: Json) -> None:
         if news["what"] == "restored":
@@ -261,16 +277,3 @@ class Session:
         self.breakpoints.catches = Catches(dict(catches["filters"]), catches["others_off"], dict(catches["signals"]))
         self.displays = dict(saved["displays"])
         self.last_display = max(self.displays, default=0)
-
-
-def _same_frame(previous: Stop, stop: Stop) -> Frame | None:
-    """The frame of the previous stop that this one is in. Nothing names a frame, so go by its function and callers."""
-    here, stack, before = stop.place, stop.stacks.get(stop.thread.id), previous.stacks.get(stop.thread.id)
-    if not (here and stack and before) or previous.thread.process is not stop.thread.process:
-        return None
-    index = here.index + (before.total - stack.total if before.total and stack.total else 0)
-    if not 0 <= index < len(before.frames) or before.frames[index].function != here.function:
-        return None
-    callers = zip(before.frames[index + 1 :], stack.frames[here.index + 1 :], strict=False)
-    is_same = all((one.function, one.line) == (other.function, other.line) for one, other in callers)
-    return before.frames[index] if is_same else None

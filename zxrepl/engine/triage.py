@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from zxrepl.engine.breakpoints import Breakpoint
+from zxrepl.engine.capture import capture
 from zxrepl.engine.inspector import LiveInspector
 from zxrepl.engine.processes import Thread
 from zxrepl.engine.run import Halt, Run
@@ -68,6 +69,8 @@ class Triage:
             if not await self._examine(halt, inspector):
                 return
             await self._complete(halt, inspector)
+            if self._session.is_capturing:
+                await capture(inspector, self._run)
         except Failure as failure:
             inspector.stop.notes.append(failure.message)
         except Exception as error:

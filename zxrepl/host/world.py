@@ -17,7 +17,7 @@ from zxrepl.engine.outside import Outcome, Question
 from zxrepl.host import files, targets
 from zxrepl.host.debuggee import Debuggee
 from zxrepl.language import limits
-from zxrepl.language.errors import Failure
+from zxrepl.language.errors import BUG_HINT, Failure
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ class LiveWorld:
                 answer({"failure": failure.reply()})
             except Exception as error:
                 log.exception("`%s` failed", question.topic)
-                answer({"failure": Failure("internal", f"`{question.topic}` failed: {error!r}").reply()})
+                answer({"failure": Failure("internal", f"`{question.topic}` failed: {error!r}", BUG_HINT).reply()})
 
         self._background.run(find_out())
 
@@ -146,6 +146,11 @@ class LiveWorld:
 
         direct = os.path.normpath(os.path.join(cwd, name))
         return direct if os.path.isfile(direct) else await asyncio.to_thread(search)
+
+    async def _ask_reproducer(self, path: str) -> Json:
+        from zxrepl.journal.archive import read_for_exploring
+
+        return await asyncio.to_thread(read_for_exploring, path)
 
     def _look_daemon(self) -> Json:
         return self._about

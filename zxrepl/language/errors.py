@@ -47,6 +47,7 @@ MEANINGS: dict[Code, str] = {
     "daemon": "The daemon cannot be reached or started.",
     "internal": "A bug in zxrepl.",
 }
+BUG_HINT = "This is a bug in zxrepl. `reproducer generate` saves the session so far, for a report."
 
 
 class Failure(Exception):

@@ -40,7 +40,13 @@ EVENTS = _limit(1000, "events", "Stops and exits in the event log; as many other
 FOLLOWER_BYTES = _limit(1 * MIB, "bytes", "Unread events of one `events --follow`, beyond which output is skipped")
 CLIENTS = _limit(256, "clients", "Client names whose selection is remembered")
 SNAPSHOTS = _limit(1000, "stops", "Earlier stops that a live session can look back at")
+SNAPSHOT_BYTES = _limit(16 * MIB, "bytes", "Memory for those stops, beyond which the oldest are forgotten")
 JOURNAL_BYTES = _limit(64 * MIB, "bytes", "A session's journal")
+REPRODUCER_BYTES = _limit(192 * MIB, "bytes", "A reproducer, unpacked")
+CAPTURE_THREADS = _limit(16, "threads", "Stacks that `--capture` saves at a stop")
+CAPTURE_FRAMES = _limit(100, "frames", "Frames whose variables it saves")
+CAPTURE_DEPTH = _limit(3, "levels", "How far it looks into each variable, taking one page at each level")
+CAPTURE_OPENED = _limit(300, "values", "Values that it looks into at one stop")
 
 WAIT_SECONDS = _limit(10.0, "seconds", "Waiting for the program, unless `--timeout` says otherwise")
 REQUEST_SECONDS = _limit(10.0, "seconds", "One request to the debugger; `print` and `exec` take `--timeout`")

@@ -49,6 +49,7 @@ COMMANDS = (
             option("--note TEXT", Kind.WORD, "Say what you expected."),
             option("--redact REGEX", Kind.REGEX, "Mask whatever matches.", repeated=True),
             flag("--no-sources", "Leave source files out."),
+            flag("--previous", "Save what an earlier daemon of this session recorded, before it died or left."),
         ),
         details="It replays with no program and no debugger. The session goes on. Secrets are masked, but it holds "
         "your source and the program's data: look before you share it.",
@@ -75,8 +76,8 @@ COMMANDS = (
         replies.RunReport,
         "reproducer open bug.zxr",
         (FILE,),
-        details="Nothing in the file is run. `continue`, the steps, `back`, `forward` and `visit` move between its "
-        "stops.",
+        details="Nothing in the file is run. The steps, `back`, `forward` and `visit` move between its stops; "
+        "`continue` goes to the next that was not a step.",
     ),
     Command("reproducer close", "Leave the open reproducer.", Effect.CHANGES, replies.RunReport, "reproducer close"),
     Command(
