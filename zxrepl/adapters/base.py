@@ -29,6 +29,8 @@ A link may also use these additions, each announced by a capability or simply pr
 - `supportsLeavingOne`: `zxrepl.detach` and `zxrepl.kill` concern just that link's process.
 - An `exited` event gives the `exitCode` of a process whose link is about to close.
 - Adjacent library frames with the same `source.origin` are shown folded into one.
+- `held` says that the process was halted for another's stop: it can be looked at, but is no stop of its own.
+- `zxrepl.notice {event, body}` puts an event of the debugger's own in the session's log.
 - `supportsConsole`: the debugger has a command language of its own.
 - `supportsFindingFunctions`: `zxrepl.function {name, frameId}` gives its `path` and `line`.
 """
@@ -40,6 +42,7 @@ from typing import ClassVar, Literal, NamedTuple, Protocol
 from zxrepl.adapters.console import Console
 from zxrepl.config import AdapterConfig
 from zxrepl.dap.framing import Json
+from zxrepl.language import limits
 
 
 @dataclass
@@ -78,6 +81,10 @@ class Link(ABC):
     capabilities: Json
     pid: int | None = None
     name: str = ""
+    seconds: float = limits.REQUEST_SECONDS  # how long the latest request may take, for a debugger that must be told
+    # A hub is the way to the debugger itself, and is opened first. Breakpoints are then set through it alone, for every
+    # process present and to come, and it takes `raw` and `dap` while there is no process.
+    is_hub: bool = False
 
     @abstractmethod
     async def request(self, command: str, arguments: Json) -> Json:

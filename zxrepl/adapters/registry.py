@@ -52,6 +52,9 @@ def survey(env: dict[str, str], config: Config) -> list[Adapter]:
 def choose(target: Target, config: Config) -> str:
     """The name of the debugger for `target`."""
     known = [*BUILT_IN, *config.adapters]
+    names_nothing = target.request == "attach" and not (target.name or target.address or target.pid)
+    if names_nothing and not (target.adapter == "zxdb" if target.adapter else _is_for_fuchsia(target)):
+        raise Failure("usage", "`attach` needs PID|NAME|HOST:PORT.", "For example: `attach 4242`.")
     if target.adapter:
         name = _OTHER_NAMES.get(target.adapter, target.adapter)
         if name not in known:

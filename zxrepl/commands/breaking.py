@@ -20,6 +20,8 @@ def describe(call: Call, breakpoint: Breakpoint, *, with_code: bool = False) -> 
         "id": breakpoint.key,
         "function": breakpoint.function,
         "watch": breakpoint.watch,
+        "reads": breakpoint.reads or None,
+        "native_id": breakpoint.data and breakpoint.data[1],
         "file": path and call.relative(path),
         "line": line,
         "requested_line": breakpoint.requested_line if breakpoint.requested_line != line else None,
@@ -67,7 +69,7 @@ async def break_(
 
 
 @handles("watch")
-async def watch(call: Call, expression: str) -> replies.Breakpoint:
+async def watch(call: Call, expression: str, reads: bool, condition: str | None, hit: int | None) -> replies.Breakpoint:
     call.live()
     frame = await call.frame()
     process = frame.thread.process
@@ -75,7 +77,8 @@ async def watch(call: Call, expression: str) -> replies.Breakpoint:
     found = await process.request("dataBreakpointInfo", {"name": expression, "frameId": frame.native_id})
     if not found.get("dataId"):
         raise Failure("evaluation", f"{expression} cannot be watched: {found.get('description', 'it has no address')}")
-    new = Breakpoint(watch=expression, data=(process.number, found["dataId"]))
+    new = Breakpoint(watch=expression, data=(process.number, found["dataId"]), reads=reads)
+    new.condition, new.from_hit = condition, hit
     described = await _install(call, new)
     if not described["verified"]:
         await _remove(call, [new])

@@ -87,6 +87,8 @@ class Call:
             raise needs_the_present(self)
         if inspector := self.run().inspector:
             return inspector
+        if not self.run().live_processes():
+            raise Failure("not_stopped", "No process is attached yet.", "`attach` adds one; `wait` waits for a stop.")
         raise Failure("not_stopped", "The program is running.", "`pause` stops it; `wait` waits until it stops.")
 
     def inspector(self) -> Inspector:
@@ -103,6 +105,8 @@ class Call:
         if self.invocation.process is None and run.stop:
             return (run.stop.thread if self.is_in_past else self.thread()).process
         processes = {process.number: process for process in run.live_processes()}
+        if run.hub and not processes and self.invocation.process is None:
+            return run.hub
         number = self.invocation.process or next(iter(processes), 1)
         if number not in processes:
             raise Failure("not_found", f"There is no live process p{number}.", "`get-state` lists them.")

@@ -25,6 +25,8 @@ async def run_report(call: Call, run: Run, *, ask: bool = True) -> RunReport:
         report |= _ending(call, run)
     elif unbound := [each.key for each in call.session.breakpoints.listed() if each.enabled and not each.verified]:
         report["unbound"] = unbound
+    if not run.ending and run.attaches_many and not run.live_processes():
+        notes.append("No process is attached yet.")
     if run.last_step and (error := run.last_step.goal.last_error):
         notes.append(f"The expression last gave: {error}")
     add_notes(report, notes)

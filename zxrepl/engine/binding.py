@@ -56,7 +56,7 @@ def _orders(process: Process, breakpoints: Breakpoints) -> dict[Key, _Order]:
             places.setdefault(("setFunctionBreakpoints", ""), {}).setdefault(each.function, []).append(each)
         elif each.function:
             each.bind({"message": "This debugger cannot break on a function by name."})
-        elif each.data and each.data[0] == process.number:
+        elif each.data and (process.is_hub or each.data[0] == process.number):
             places.setdefault(("setDataBreakpoints", ""), {}).setdefault(each.data[1], []).append(each)
     orders = {key: _order(process, key, groups) for key, groups in places.items()}
     if process.offers("exceptionBreakpointFilters"):
@@ -77,10 +77,11 @@ def _order(process: Process, key: Key, groups: dict[str | int, list[Breakpoint]]
             # Where breakpoints share a line, each hit comes to us and we try their conditions ourselves.
             delegated = len(group) == 1 and group[0].condition and process.offers("supportsConditionalBreakpoints")
             entries.append({"line": place, **({"condition": group[0].condition} if delegated else {})})
+        elif request == "setFunctionBreakpoints":
+            entries.append({"name": place})
         else:
-            entries.append(
-                {"name": place} if request == "setFunctionBreakpoints" else {"dataId": place, "accessType": "write"}
-            )
+            access = "readWrite" if any(each.reads for each in group) else "write"
+            entries.append({"dataId": place, "accessType": access})
     source = {"source": {"path": path, "name": path.rpartition("/")[2]}} if path else {}
     return _Order({**source, "breakpoints": entries}, list(groups.values()))
 

@@ -21,6 +21,7 @@ class Breakpoint:
     function: str | None = None
     watch: str | None = None
     data: tuple[int, str] | None = None  # a watch's process, and that debugger's name for the data
+    reads: bool = False  # whether a watch stops at reads too
     condition: str | None = None
     from_hit: int | None = None
     log: str | None = None
@@ -96,7 +97,7 @@ class Breakpoints:
             new.key = next(self._own_keys)
         else:
             for existing in self.listed():
-                if (existing.settings(), existing.data) == (new.settings(), new.data):
+                if (existing.settings(), existing.data, existing.reads) == (new.settings(), new.data, new.reads):
                     existing.enabled = True
                     return existing
             new.key = self.last_id = self.last_id + 1

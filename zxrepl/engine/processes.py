@@ -28,6 +28,10 @@ class Process:
     def id(self) -> str:
         return f"p{self.number}"
 
+    @property
+    def is_hub(self) -> bool:
+        return self.number == 0
+
     def offers(self, capability: str) -> bool:
         return bool(self.capabilities.get(capability))
 
@@ -58,6 +62,11 @@ class Thread:
     process: Process
     name: str = ""
     blocked: bool = False
+
+    @property
+    def ids(self) -> Json:
+        """As events name it."""
+        return {"thread": self.id, "native_id": None if self.native_id == self.id else self.native_id}
 
     @property
     def state(self) -> ThreadState:

@@ -52,6 +52,7 @@ class Run:
         self.is_adopted = False  # it has become the session's, and may run
         self.sources = Sources(outside)
         self.processes: dict[int, Process] = {}
+        self.hub: Process | None = None  # not a process but the debugger, where its breakpoints are for all of them
         self.has_had_children = False
         self.halts: deque[Halt] = deque()
         self.inspector: LiveInspector | None = None
@@ -87,9 +88,18 @@ class Run:
         return [thread for process in self.processes.values() for thread in process.threads.values()]
 
     def add_process(self, number: int, name: str, pid: int | None, capabilities: Json) -> Process:
+        process = Process(self._outside, self.number, number, name, pid, capabilities)
+        if process.is_hub:
+            self.hub = process
+            return process
+        if self.hub:
+            process.bindings = self.hub.bindings
         self.has_had_children = bool(self.processes)
-        process = self.processes[number] = Process(self._outside, self.number, number, name, pid, capabilities)
+        self.processes[number] = process
         return process
+
+    def breakpoint_holders(self) -> list[Process]:
+        return [self.hub] if self.hub else self.live_processes()
 
     def end_process(self, process: Process, exit_code: int | None = None) -> None:
         if process.state == "exited":
@@ -99,6 +109,9 @@ class Run:
         self.halts = deque(halt for halt in self.halts if halt.process is not process)
         if self.stop and self.stop.thread.process is process:
             self.inspector = None
+            halted = [each for each in self.live_processes() if each.state == "stopped"]
+            if halted and not self.halts:
+                self.halts.append(Halt(halted[0], {"reason": "pause"}))
         if self.step and self.step.thread.process is process:
             self.step = None
         self._log("process", reason="exited", process=process.id, pid=process.pid, exit_code=exit_code)
@@ -110,13 +123,13 @@ class Run:
         if thread is None:
             thread = process.threads[native_id] = Thread(next(self._thread_ids), native_id, process)
             process.has_unnamed_threads |= name is None
-            self._log("thread", reason="started", thread=thread.id, name=name, process=process.id)
+            self._log("thread", reason="started", **thread.ids, name=name, process=process.id)
         thread.name = name or thread.name
         return thread
 
     def end_thread(self, process: Process, native_id: int) -> None:
         if thread := process.threads.pop(native_id, None):
-            self._log("thread", reason="exited", thread=thread.id, process=process.id)
+            self._log("thread", reason="exited", **thread.ids, process=process.id)
 
     async def refresh_threads(self, process: Process) -> None:
         before = set(process.threads)

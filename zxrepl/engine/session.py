@@ -131,7 +131,7 @@ class Session:
             self.starting = None
         self.outside.look("adopt", run=run.number)
         self.outside.sequencer.spawn(f"run {run.number}", Triage(self, run).work())
-        for process in run.live_processes():
+        for process in filter(None, [*run.live_processes(), run.hub]):
             try:
                 await self._configure(process)
             except Failure as failure:
@@ -140,8 +140,10 @@ class Session:
                     raise Failure("launch_failed", failure.message, failure.hint, state=run.state) from None
 
     async def _configure(self, process: Process) -> None:
-        self.events.add("process", reason="started", process=process.id, name=process.name, pid=process.pid)
-        await binding.synchronise(process, self.breakpoints, self._on_bound)
+        if not process.is_hub:
+            self.events.add("process", reason="started", process=process.id, name=process.name, pid=process.pid)
+        if self.run and process in self.run.breakpoint_holders():
+            await binding.synchronise(process, self.breakpoints, self._on_bound)
         if process.state == "starting":
             process.state = "running"
         await process.request("configurationDone", seconds=limits.START_SECONDS)
@@ -152,7 +154,7 @@ class Session:
 
     async def synchronise(self) -> None:
         """Tell every process of a change to the breakpoints."""
-        for process in self.live_run.live_processes() if self.live_run else []:
+        for process in self.live_run.breakpoint_holders() if self.live_run else []:
             try:
                 await binding.synchronise(process, self.breakpoints, self._on_bound)
             except Failure as failure:
@@ -200,7 +202,8 @@ class Session:
             reason=stop.reason,
             breakpoint=stop.breakpoint,
             process=stop.thread.process.id if stop.names_process else None,
-            thread=stop.thread.id,
+            **stop.thread.ids,
+            exception=stop.exception,
             **({"function": place.function, "file": place.path, "line": place.line} if place else {}),
         )
 
@@ -223,7 +226,7 @@ class Session:
         run = next((run for run in (self.run, self.starting) if run and run.number == news["run"]), None)
         if run is None or run.ending:
             return None
-        process = run.processes.get(news.get("link", 0))
+        process = run.hub if news.get("link") == 0 else run.processes.get(news.get("link", 0))
         match news["what"]:
             case "opened":
                 process = run.add_process(news["link"], news["name"], news.get("pid"), news["capabilities"])
@@ -243,6 +246,10 @@ class Session:
         match event, body:
             case "stopped", _:
                 run.on_stopped(process, body)
+            case "held", _:
+                process.state = "stopped"
+            case "zxrepl.notice", {"event": str(name), "body": dict(details)} if run.is_adopted:
+                self.events.add(name, body=details)
             case "continued", _:
                 run.on_continued(process)
             case "thread", {"reason": "exited", "threadId": native_id}:

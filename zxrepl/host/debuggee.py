@@ -55,6 +55,7 @@ class Debuggee:
         if link not in self._links:
             raise Failure("no_program", f"Process p{link} has ended.")
         way = self._links[link]
+        way.seconds = seconds
         try:
             async with asyncio.timeout(seconds):
                 return await (way.pass_through if raw else way.request)(command, arguments)
@@ -116,7 +117,7 @@ class Debuggee:
             shutil.rmtree(self.console.directory, ignore_errors=True)
 
     def opened(self, link: Link) -> None:
-        number = self._numbers[link] = next(self._next_number)
+        number = self._numbers[link] = 0 if link.is_hub else next(self._next_number)
         self._links[number] = link
         described = {"name": link.name, "pid": link.pid, "capabilities": dict(link.capabilities)}
         self._tell({"what": "opened", "link": number, **described})

@@ -48,7 +48,7 @@ def resolve(given: Json, env: dict[str, str]) -> Target:
         target.address = _address(given["address"]) or _address(f":{given['address']}")
         if not target.address:
             raise Failure("usage", f"{given['address']!r:.80} is not HOST:PORT.")
-    elif target.request == "attach":
+    elif target.request == "attach" and "to" in given:
         _set_attachment(target, given["to"])
     return target
 

@@ -89,8 +89,8 @@ class LiveWorld:
         await debuggee.start()
         return {
             "adapter": name,
-            "program": resolved.module or resolved.argv0 or target.get("to") or target.get("address"),
-            "attached": resolved.request != "launch" or kind.attaches_many,
+            "program": resolved.module or resolved.argv0 or target.get("to") or target.get("address") or name,
+            "attached": resolved.request != "launch",
             "core": bool(resolved.core),
             "many": kind.attaches_many,
             "notes": resolved.notes,

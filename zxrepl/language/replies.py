@@ -65,6 +65,8 @@ class Breakpoint(Reply, total=False):
     id: Required[int]
     function: str
     watch: str
+    reads: bool
+    native_id: str
     file: str
     line: int
     requested_line: int

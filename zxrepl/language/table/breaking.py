@@ -82,7 +82,12 @@ COMMANDS = (
         Effect.CHANGES,
         Breakpoint,
         "watch subtotal",
-        (argument("expression", Kind.EXPRESSION, "EXPR", "What to watch."),),
+        (
+            argument("expression", Kind.EXPRESSION, "EXPR", "What to watch."),
+            flag("--reads", "Stop when it is read, too."),
+            option("--if COND", Kind.WORD, "Stop only when this is true.", name="condition"),
+            HIT,
+        ),
         details="It needs a debugger with data breakpoints, and lasts for one run. "
         "Elsewhere, use `step --until-changed`.",
         scoped=True,

@@ -90,7 +90,9 @@ STARTING = (
         "attach",
         "Attach to a running process, or to a debug stub.",
         "attach 4242",
-        argument("to", Kind.WORD, "PID|NAME|HOST:PORT", "A process, or the address where a stub listens."),
+        argument(
+            "to", Kind.WORD, "PID|NAME|HOST:PORT", "A process, a stub's address, or a zxdb filter.", required=False
+        ),
         option("--program FILE", Kind.PATH, "The executable, where the stub does not name it."),
         NO_STOP,
         flag("--weak", "zxdb: load no symbols until the process faults."),
