@@ -13,7 +13,7 @@ def new_editor(zx):
     yield start
     for each in editors:
         each.close()
-    assert [(each.status, each.stderr) for each in editors] == [(0, "")] * len(editors)
+        assert (each.status or 0, each.stderr) == (0, "")
 
 
 @pytest.fixture

@@ -31,6 +31,7 @@ def test_the_shell_sees_what_the_editor_launched_and_moves_it(zx, editor):
     assert editor.stop("breakpoint")["line"] == 23
     assert "terminated" not in editor.events()
     pid = zx("status")["processes"][0]["pid"]
+    editor.outcome(editor.begin("kill"))  # as Helix does when it quits
     editor.close()
     assert (zx("status")["state"], is_alive(pid), lines(zx)) == ("exited", False, [])
 

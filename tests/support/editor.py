@@ -57,7 +57,7 @@ class Editor:
     def __call__(self, command, **arguments):
         outcome = self.outcome(self.begin("send", command, arguments))
         assert "error" not in outcome, f"{command}: {outcome}"
-        return outcome["result"]["body"]
+        return outcome["result"].get("body")
 
     def fails(self, command, **arguments):
         return self.outcome(self.begin("send", command, arguments))["error"]
@@ -111,7 +111,7 @@ class Editor:
         return "".join(each["output"] for each in bodies if each["category"] == category)
 
     def close(self):
-        """As when the editor quits without a word."""
+        """As when the editor quits without a word. It returns once the adapter has cleaned up."""
         self._node.stdin.close()
         while self._read():
             pass

@@ -10,6 +10,10 @@ class RecordingClient extends DebugClient {
     print({ message: JSON.parse(text) });
     super.dispatch(text);
   }
+
+  async kill() {
+    this._adapterProcess.kill("SIGKILL");
+  }
 }
 
 const client = new RecordingClient(process.argv[2], "--dap", "zxrepl", { cwd: "/" });

@@ -88,7 +88,7 @@ class Tools:
 
 
 def _check(name: str, arguments: dict[str, Any]) -> None:
-    import jsonschema  # It comes with the SDK.
+    import jsonschema  # type: ignore[import-untyped]  # It comes with the SDK.
 
     if name not in TOOLS:
         raise Failure("usage", f"There is no tool {name!r:.80}.", "Debugger commands go in the `lines` of `run`.")
@@ -123,8 +123,8 @@ def main(session: str | None) -> int:
 
     async def serve() -> None:
         server = Server("zxrepl", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
-        async with stdio_server() as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
 
     asyncio.run(serve())
     return 0

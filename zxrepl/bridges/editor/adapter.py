@@ -8,12 +8,13 @@ from zxrepl.api import CommandError, Follower, Reply
 from zxrepl.bridges.editor import configuration
 from zxrepl.bridges.editor.breakpoints import FIRST_FILTERS, Breakpoints
 from zxrepl.bridges.editor.channel import Channel, Handlers
+from zxrepl.bridges.editor.console import COMMAND_MARK, Console, command_in
+from zxrepl.bridges.editor.news import News
 from zxrepl.bridges.editor.panes import Panes
 from zxrepl.bridges.editor.position import Position
 from zxrepl.bridges.remote import Remote
 from zxrepl.dap.connection import Connection, Refused
 from zxrepl.dap.framing import Json
-from zxrepl.language.wire import to_json
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +36,6 @@ _CAPABILITIES = (
     "supportsTerminateRequest",
     "supportTerminateDebuggee",
 )
-_COMMAND_MARK = ">"  # No expression starts with it, in any of our languages.
 _LIVE = ("running", "stopped")
 
 
@@ -45,9 +45,11 @@ class Adapter:
     def __init__(self, session: str | None) -> None:
         self.connection = Connection(self)
         self._channel = channel = Channel(Remote.for_bridge("editor", session), self.connection)
-        self._breakpoints, self._panes = Breakpoints(channel), Panes(channel)
-        self._position = Position(channel, self._panes)
-        self._in_turn = self._breakpoints.handlers | self._panes.handlers | self._position.handlers
+        self._breakpoints, panes = Breakpoints(channel), Panes(channel)
+        self._position = Position(channel, panes)
+        self._console = Console(channel, panes, self._position)
+        self._news = News(channel, self._breakpoints, self._position)
+        self._in_turn = self._breakpoints.handlers | panes.handlers | self._position.handlers | self._console.handlers
         # These wait for a long time, or must get through while another does.
         self._out_of_turn: Handlers = {
             "initialize": self._initialize,
@@ -62,7 +64,6 @@ class Adapter:
         self._configured, self._started, self._finished = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._follower: Follower | None = None
         self._farewell: str | None = None  # the command that undoes what the editor started
-        self._takes_invalidations = False
 
     async def serve(self) -> None:
         following = asyncio.create_task(self._follow())
@@ -74,17 +75,21 @@ class Adapter:
         try:
             if command in self._out_of_turn:
                 return await self._out_of_turn[command](arguments)
-            if command not in self._in_turn:
-                raise Refused(f"zxrepl does not offer `{command}`.")
-            if not self._follower:
-                raise Refused(f"`{command}` needs a session: send `launch` or `attach` first.")
-            async with self._turn:
-                return await self._in_turn[command](arguments)
+            return await self._take_turn(command, arguments)
         except CommandError as error:
-            raise Refused(error.message if command == "evaluate" else _with_hint(error.reply)) from None
+            is_enough = error.code == "evaluation" or not error.hint  # A failed watch has only one line.
+            raise Refused(error.message if is_enough else f"{error.message} {error.hint}") from None
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             log.exception("%s failed", command)
             raise Refused(f"The arguments of `{command}` made no sense: {error!r}.") from None
+
+    async def _take_turn(self, command: str, arguments: Json) -> Json:
+        if command not in self._in_turn:
+            raise Refused(f"zxrepl does not offer `{command}`.")
+        async with self._turn:
+            if not self._follower:
+                raise Refused(f"`{command}` needs a session, which `launch` or `attach` gives.")
+            return await self._in_turn[command](arguments)
 
     def on_event(self, event: str, body: Json) -> None:
         """Editors send none."""
@@ -97,7 +102,7 @@ class Adapter:
     async def _initialize(self, arguments: Json) -> Json:
         if not arguments.get("linesStartAt1", True) or arguments.get("pathFormat", "path") != "path":
             raise Refused("zxrepl needs plain paths, and lines that start at 1.")
-        self._takes_invalidations = bool(arguments.get("supportsInvalidatedEvent"))
+        self._news.invalidates = bool(arguments.get("supportsInvalidatedEvent"))
         return {**dict.fromkeys(_CAPABILITIES, True), "exceptionBreakpointFilters": FIRST_FILTERS}
 
     async def _launch(self, arguments: Json) -> Json:
@@ -128,7 +133,7 @@ class Adapter:
             except CommandError:
                 self._farewell = None
                 raise
-            channel.say(f"In zxrepl session {state['session']}. Start a line with {_COMMAND_MARK} to run a command.")
+            channel.say(f"In zxrepl session {state['session']}. Start a line with {COMMAND_MARK} to run a command.")
             if "note" in report and report["state"] != "stopped":
                 channel.say(report["note"])
             await self._breakpoints.offer_filters()
@@ -143,26 +148,9 @@ class Adapter:
         return {}
 
     async def _evaluate(self, arguments: Json) -> Json:
-        typed, is_console = arguments["expression"].strip(), arguments.get("context") == "repl"
-        if not self._follower:
-            raise Refused("There is no session yet.")
-        if is_console and typed.startswith(_COMMAND_MARK):
-            return await self._run_command(typed.removeprefix(_COMMAND_MARK).strip(), arguments)
-        async with self._turn:
-            evaluate = self._panes.execute if is_console and not self._position.is_past else self._in_turn["evaluate"]
-            return await evaluate(arguments)
-
-    async def _run_command(self, line: str, arguments: Json) -> Json:
-        remote = self._channel.remote
-        with contextlib.suppress(Refused):
-            if scope := self._panes.scope_of(arguments):
-                await remote.send(f"frame {scope}", quiet=True)
-        reply = await remote.send(line)
-        if not reply.pop("success"):
-            raise Refused(_with_hint(reply))
-        if "reason" in reply and "processes" not in reply and (reply.get("past") or self._position.is_past):
-            self._position.show(reply)
-        return {"result": to_json(reply), "variablesReference": 0}
+        if self._follower and (line := command_in(arguments)) is not None:
+            return await self._console.run(line, arguments)
+        return await self._take_turn("evaluate", arguments)
 
     async def _terminate(self, arguments: Json) -> Json:
         if self._follower:
@@ -182,13 +170,10 @@ class Adapter:
     async def _leave(self) -> None:
         follower, self._follower = self._follower, None
         if follower:
-            try:
-                with contextlib.suppress(CommandError):
-                    await self._breakpoints.withdraw()
+            with contextlib.closing(follower), contextlib.suppress(CommandError):
                 if self._farewell:
                     await self._channel.remote.send(self._farewell)
-            finally:
-                follower.close()
+                await self._breakpoints.withdraw()
 
     async def _follow(self) -> None:
         await self._started.wait()
@@ -196,49 +181,15 @@ class Adapter:
         while (event := await asyncio.to_thread(next, events, None)) and event["event"] != "shutdown":
             async with self._turn:
                 with contextlib.suppress(CommandError):
-                    await self._hear(event)
-                if not self._started.is_set():
-                    return
+                    await self._news.hear(event)
+                if self._news.is_over:
+                    return self._end()
         if self._follower:
             self._follower.close()
             self._follower = None  # Any further command would start a new daemon.
             self._channel.say("The session was shut down." if event else "The session's daemon died.")
             self._end()
-
-    async def _hear(self, event: Reply) -> None:
-        channel = self._channel
-        match event:
-            case {"event": "output", "output": text}:
-                if "output_dropped" in event:
-                    channel.say(f"[{event['output_dropped']} bytes of output skipped]")
-                channel.tell("output", category="stdout", output=text)
-            case {"event": "stopped", "stop": stop}:
-                await self._position.catch_up(stop)
-            case {"event": "continued"}:
-                self._position.on_resumed(event.get("stop"))
-            case {"event": "thread", "reason": reason, "thread": thread}:
-                channel.tell("thread", reason=reason, threadId=thread)
-            case {"event": "breakpoint"}:
-                await self._breakpoints.refresh()
-            case {"event": "command", "client": client, "line": line}:
-                channel.say(f"{client}> {line}")
-            case {"event": "reply", "command": "set" | "exec" | "raw"} if self._takes_invalidations:
-                channel.tell("invalidated", areas=["variables"])
-            case {"event": "exited" | "detached"}:
-                await self._on_ending(event)
-
-    async def _on_ending(self, event: Reply) -> None:
-        later = (await self._channel.look("events", f"--after {event['seq']}"))["events"]
-        if any(each["event"] == "process" and each["reason"] == "started" for each in later):
-            self._position.on_resumed()  # Somebody has restarted it, and the editor stays.
-            return
-        if "exit_code" in event:
-            self._channel.tell("exited", exitCode=event["exit_code"])
-        elif "signal" in event:
-            self._channel.say(f"The program was ended by {event['signal']}.")
-        if "message" in event:
-            self._channel.say(event["message"])
-        self._end()
+        return None
 
     def _end(self) -> None:
         """Whatever the session runs from now on is not the editor's to end."""
@@ -259,7 +210,3 @@ def _check_state(state: Reply, *, joins: bool, replaces: bool) -> None:
             f"Session {state['session']} is debugging {state.get('program', 'a program')} already. Attach to join it, "
             "set `replace` to end it, or name another `session`."
         )
-
-
-def _with_hint(failure: Reply) -> str:
-    return f"{failure['message']} {failure.get('hint', '')}".strip()

@@ -32,7 +32,6 @@ class Panes:
             "stackTrace": self._stack,
             "scopes": self._scopes,
             "variables": self._variables,
-            "evaluate": self._evaluate,
             "setVariable": self._set_variable,
             "setExpression": self._set_expression,
         }
@@ -122,7 +121,7 @@ class Panes:
         handle = self._id(_Node(scope, value["ref"], expression)) if "ref" in value else 0
         return known({"value": value.get("value", ""), "type": value.get("type"), "variablesReference": handle})
 
-    async def _evaluate(self, arguments: Json) -> Json:
+    async def evaluate(self, arguments: Json) -> Json:
         scope, expression = self.scope_of(arguments), arguments["expression"]
         return self._result(await self._channel.look("print", f"{scope} -- {expression}"), scope, expression)
 

@@ -1,5 +1,7 @@
 """Where the editor believes the program to be: moving it, and keeping that belief true when others move it."""
 
+from collections.abc import Iterator
+
 from zxrepl.api import Reply
 from zxrepl.bridges.editor.channel import Channel, Handlers
 from zxrepl.bridges.editor.panes import Panes
@@ -22,7 +24,7 @@ class Position:
             "pause": self._pause,
             "stepBack": lambda arguments: self._look_at("back"),
             "reverseContinue": self._rewind,
-            "restart": self._restart,
+            "restart": lambda arguments: self._move("restart --timeout 0"),
             "exceptionInfo": self._exception,
         }
 
@@ -31,16 +33,10 @@ class Position:
         return bool(self._shown.get("past"))
 
     def show(self, report: Reply) -> None:
+        self.on_resumed()  # nvim-dap resumes a thread that stops while it believes another to be stopped.
         self._shown = report
-        self._panes.forget()
         raised = report.get("exception")
-        remarks = [
-            "returned" in report and f"Returned {report['returned']}",
-            "test" in report and f"{report['test']} failed.",
-            raised and f"{raised['type']}: {raised['message']}",
-            report.get("note"),
-        ]
-        for remark in filter(None, remarks):
+        for remark in _remarks(report):
             self._channel.say(remark)
         self._channel.tell(
             "stopped",
@@ -59,21 +55,24 @@ class Position:
             if report["success"] and stop in (None, report["stop"]):
                 self.show(report)
 
+    def follow(self, reply: Reply) -> None:
+        """Looking back is one client's affair, so no event tells of it."""
+        is_report = "reason" in reply and "processes" not in reply
+        if is_report and (reply.get("past") or self.is_past) and reply["stop"] != self._shown.get("stop"):
+            self.show(reply)
+
     def on_resumed(self, stop: int | None = None) -> None:
         if self._shown and (stop is None or stop >= self._shown["stop"]):
             self._channel.tell("continued", threadId=self._shown["thread"], allThreadsContinued=True)
-            self._leave()
-
-    def _leave(self) -> None:
-        self._shown = {}
-        self._panes.forget()
+            self._shown = {}
+            self._panes.forget()
 
     async def _move(self, line: str) -> Json:
         report = await self._channel.do(line)
         if report.get("past"):
             self.show(report)
         else:
-            self._leave()
+            self.on_resumed()
         return {}
 
     async def _look_at(self, line: str) -> Json:
@@ -101,14 +100,21 @@ class Position:
         first = (await self._channel.look("history", "--start 1"))["stops"][:1]
         return await self._look_at(f"visit {first[0]['stop']}" if first else "back")
 
-    async def _restart(self, arguments: Json) -> Json:
-        await self._channel.do("restart --timeout 0")
-        self.on_resumed()
-        return {}
-
     async def _exception(self, arguments: Json) -> Json:
         if "exception" not in self._shown:
             raise Refused("This stop has no exception.")
         raised = self._shown["exception"]
         mode = "unhandled" if self._shown.get("post_mortem") else "always"
         return {"exceptionId": raised["type"], "description": raised["message"], "breakMode": mode}
+
+
+def _remarks(report: Reply) -> Iterator[str]:
+    """What a report says that an editor has no pane for."""
+    if "returned" in report:
+        yield f"Returned {report['returned']}"
+    if "test" in report:
+        yield f"{report['test']} failed."
+    if "exception" in report:
+        yield "{type}: {message}".format_map(report["exception"])
+    if "note" in report:
+        yield report["note"]
