@@ -1,0 +1,234 @@
+"""Keeping V8's breakpoints equal to the engine's, as scripts come and with them source maps and functions.
+
+A line of a plain file can be asked for before the file loads. A line behind a source map, or a function, can be placed
+only once its script is known, and by then the script may have run. So while any is wanted, gates hold each script
+that could matter, just before its first statement.
+"""
+
+import asyncio
+import contextlib
+import itertools
+import json
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from zxrepl.adapters.node import functions
+from zxrepl.adapters.node.inspector import Inspector, result_of
+from zxrepl.adapters.node.scripts import Place, Script, Scripts, is_library, url_pattern
+from zxrepl.dap.connection import Refused
+from zxrepl.dap.framing import Json
+
+_FAILURE = "globalThis[Symbol.for('zxrepl.failure')]"
+_TAKE_FAILURE = f"(failure => (delete {_FAILURE}, failure))({_FAILURE})"
+_MAP_URL = r"/.*\/\/[#@] sourceMappingURL=(\S+)/s.exec(arguments[0])?.[1] ?? ''"
+
+
+@dataclass(eq=False)
+class Wanted:
+    id: int
+    path: str | None = None
+    line: int = 0
+    function: str | None = None
+    condition: str | None = None
+    bound: Place | None = None
+
+    def described(self) -> Json:
+        if self.bound:
+            return {"id": self.id, "verified": True, "line": self.bound.line, "source": {"path": self.bound.path}}
+        message = "No function of that name has been loaded yet." if self.function else "It has not been loaded yet."
+        return {"id": self.id, "verified": False, "message": message}
+
+
+class _Spot(NamedTuple):
+    path: str
+    line: int
+    column: int
+
+
+@dataclass
+class _Placed:
+    id: str
+    condition: str
+    wanted: list[Wanted]
+    locations: list[Json] = field(default_factory=list)
+
+
+class Breakpoints:
+    def __init__(self, inspector: Inspector, scripts: Scripts, on_bound: Callable[[Json], None]) -> None:
+        self.commonjs_gate: str | None = None
+        self._inspector = inspector
+        self._scripts = scripts
+        self._on_bound = on_bound
+        self._ids = itertools.count(1)
+        self._wanted: dict[str, list[Wanted]] = {}  # by file; functions are under ""
+        self._placed: dict[_Spot, _Placed] = {}
+        self._early: dict[str, list[Json]] = {}  # news of a breakpoint that overtook the answer with its id
+        self._gates: list[str] = []
+        self._gated: tuple[bool, bool, bool] = False, False, False
+        self._lock = asyncio.Lock()
+
+    def want_lines(self, path: str, entries: list[Json]) -> list[Wanted]:
+        real = os.path.realpath(path)
+        return self._want(real, [Wanted(0, real, each["line"], None, each.get("condition")) for each in entries])
+
+    def want_functions(self, entries: list[Json]) -> list[Wanted]:
+        return self._want("", [Wanted(0, function=each["name"]) for each in entries])
+
+    def _want(self, key: str, wanted: list[Wanted]) -> list[Wanted]:
+        ids = {(each.line, each.function): each.id for each in self._wanted.get(key, [])}
+        for each in wanted:
+            each.id = ids.get((each.line, each.function)) or next(self._ids)
+        self._wanted[key] = wanted
+        return wanted
+
+    def may_be_in(self, script: Script) -> bool:
+        """Whether the arrival of this script can change where breakpoints belong."""
+        has_functions, has_lines, has_library_lines = self._needs()
+        has_map = bool(script.map_url) and has_lines and (script.is_own or has_library_lines)
+        return has_map or (has_functions and script.is_own)
+
+    def _needs(self) -> tuple[bool, bool, bool]:
+        paths = [path for path, wanted in self._wanted.items() if path and wanted and self._scripts.uses_maps]
+        return bool(self._wanted.get("")), bool(paths), any(map(is_library, paths))
+
+    async def synchronise(self) -> None:
+        async with self._lock:
+            await self._set_gates()
+            for script in list(self._scripts.by_path.values()) if self._wanted.get("") else []:
+                if script.is_own and script.source is None and script.id:
+                    script.source = await self._source(script.id)
+            spots: dict[_Spot, list[Wanted]] = {}
+            for wanted in itertools.chain(*self._wanted.values()):
+                for spot in self._spots(wanted):
+                    spots.setdefault(spot, []).append(wanted)
+            for spot, placed in list(self._placed.items()):
+                if spot not in spots or placed.condition != _condition(spots[spot]):
+                    self._inspector.post("Debugger.removeBreakpoint", breakpointId=self._placed.pop(spot).id)
+            await asyncio.gather(*(self._place(spot, wanted) for spot, wanted in spots.items()))
+            self._early.clear()
+
+    async def _source(self, script_id: str) -> str:
+        with contextlib.suppress(Refused):  # It may have been collected.
+            return str((await self._inspector.call("Debugger.getScriptSource", scriptId=script_id))["scriptSource"])
+        return ""
+
+    def _spots(self, wanted: Wanted) -> Iterator[_Spot]:
+        for path, script in self._scripts.by_path.items():
+            if wanted.function and script.is_own:
+                yield from (
+                    _Spot(path, *at) for at in functions.definitions(wanted.function, script.source or "", path)
+                )
+            elif wanted.path and (script.is_own or is_library(wanted.path)) and script.map:
+                at = wanted.path in script.map.sources and script.map.generated(wanted.path, wanted.line - 1)
+                yield from [_Spot(path, *at)] if at else []
+        if wanted.path:
+            # A loader such as tsx runs the compiled text under the name of its source.
+            same_name = self._scripts.by_path.get(wanted.path)
+            if not (same_name and same_name.map and wanted.path in same_name.map.sources):
+                yield _Spot(wanted.path, wanted.line - 1, 0)
+
+    async def _place(self, spot: _Spot, wanted: list[Wanted]) -> None:
+        if spot not in self._placed:
+            answer = await self._inspector.call(
+                "Debugger.setBreakpointByUrl",
+                urlRegex=url_pattern(self._scripts.roots.to_remote(spot.path)) + "(?:$|[?#])",
+                lineNumber=spot.line,
+                columnNumber=spot.column,
+                condition=_condition(wanted),
+            )
+            locations = answer["locations"] + self._early.pop(answer["breakpointId"], [])
+            self._placed[spot] = _Placed(answer["breakpointId"], _condition(wanted), wanted, locations)
+        self._placed[spot].wanted = wanted
+        self._bind(self._placed[spot])
+
+    def on_resolved(self, native_id: str, location: Json) -> None:
+        placed = next((each for each in self._placed.values() if each.id == native_id), None)
+        if placed:
+            placed.locations = [location]
+            self._bind(placed)
+        elif self._lock.locked():
+            self._early[native_id] = [location]
+
+    def _bind(self, placed: _Placed) -> None:
+        for location in placed.locations[-1:]:
+            script = self._scripts.at(location)
+            place = script.place(location)
+            for wanted in placed.wanted:
+                if wanted.path == script.path != place.path:
+                    wanted_place = Place(script.path, location["lineNumber"] + 1, place.is_own)
+                elif wanted.path == script.path and script.map and placed is self._plain(wanted):
+                    continue  # It was placed before we knew that this text is compiled, and is about to be moved.
+                else:
+                    wanted_place = place
+                if not wanted.bound:
+                    wanted.bound = wanted_place
+                    self._on_bound(wanted.described())
+
+    def _plain(self, wanted: Wanted) -> _Placed | None:
+        spot = _Spot(wanted.path or "", wanted.line - 1, 0)
+        return None if spot in self._spots(wanted) else self._placed.get(spot)
+
+    def hit(self, native_ids: list[str], function: str) -> list[Wanted]:
+        found = (each for placed in self._placed.values() if placed.id in native_ids for each in placed.wanted)
+        return [each for each in found if not each.function or functions.is_named(each.function, function)]
+
+    async def failure_of_condition(self, frame_id: str) -> str | None:
+        answer = await self._inspector.call(
+            "Debugger.evaluateOnCallFrame", callFrameId=frame_id, expression=_TAKE_FAILURE
+        )
+        failure: str | None = answer["result"].get("value")
+        return failure
+
+    async def _set_gates(self) -> None:
+        if self._gated == self._needs():
+            return
+        has_functions, has_lines, has_library_lines = self._gated = self._needs()
+        while self._gates:
+            self._inspector.post("Debugger.removeBreakpoint", breakpointId=self._gates.pop())
+        if not (has_functions or has_lines):
+            return
+        kind = "beforeScriptExecution" if has_functions else "beforeScriptWithSourceMapExecution"
+        modules = await self._inspector.call("Debugger.setInstrumentationBreakpoint", instrumentation=kind)
+        # That one misses CommonJS files, which V8 compiles as functions.
+        is_own = "!String(arguments[1]).includes('/node_modules/')"
+        has_map = "String(arguments[0]).includes('sourceMappingURL=')"
+        cases = [is_own] * has_functions + [has_map if has_library_lines else f"{is_own} && {has_map}"] * has_lines
+        compile_file = "require('module').prototype._compile"
+        self.commonjs_gate = await break_on_call(self._inspector, compile_file, " || ".join(cases))
+        self._gates = [modules["breakpointId"], *filter(None, [self.commonjs_gate])]
+
+    async def admit_commonjs(self, frame_id: str) -> None:
+        """Node is about to compile a file."""
+        source = "arguments[0]" if self._wanted.get("") else "null"
+        answer = await self._inspector.call(
+            "Debugger.evaluateOnCallFrame",
+            callFrameId=frame_id,
+            expression=f"[arguments[1], {_MAP_URL}, {source}]",
+            returnByValue=True,
+        )
+        path, map_url, text = result_of(answer)["value"]
+        self._scripts.add(path, map_url).source = text
+        await self.synchronise()
+
+
+def _condition(wanted: list[Wanted]) -> str:
+    """V8 takes a condition that throws for false. This one stops instead, and leaves word of why."""
+    if not all(each.condition for each in wanted):
+        return ""
+    either = " || ".join(f"eval({json.dumps(each.condition)})" for each in wanted)
+    return f"try {{ !!({either}) }} catch (error) {{ {_FAILURE} = String(error); true }}"
+
+
+async def break_on_call(inspector: Inspector, function: str, condition: str) -> str | None:
+    """Break on entry to one of Node's own functions, if this version has it."""
+    with contextlib.suppress(Refused, KeyError):
+        found = await inspector.call(
+            "Runtime.evaluate", expression=function, includeCommandLineAPI=True, disableBreaks=True
+        )
+        answer = await inspector.call(
+            "Debugger.setBreakpointOnFunctionCall", objectId=result_of(found)["objectId"], condition=condition
+        )
+        return str(answer["breakpointId"])
+    return None

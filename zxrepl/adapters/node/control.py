@@ -1,0 +1,184 @@
+"""Running and halting one JavaScript thread: which of V8's pauses are stops, and how to go on from the rest."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+
+from zxrepl.adapters.node.breakpoints import Breakpoints
+from zxrepl.adapters.node.inspector import Inspector
+from zxrepl.adapters.node.scripts import LIBRARY_PATTERNS, OUR_SCHEME, Scripts
+from zxrepl.adapters.node.stack import Frame, frames_of, nowhere
+from zxrepl.adapters.node.stepping import Kind, Step
+from zxrepl.adapters.node.throws import Throw, Throws
+from zxrepl.adapters.tasks import first_of
+from zxrepl.dap.connection import Closed, Refused
+from zxrepl.dap.framing import Json
+
+_IDLE_SECONDS = 0.05
+_BLOCKED_SECONDS = 1.5
+_IDLE = "No JavaScript is running: the program waits for an event."
+_BLOCKED = "The program is inside a blocking call, such as `execSync`. Node says nothing until that returns."
+
+
+class Control:
+    def __init__(self, inspector: Inspector, scripts: Scripts, tell: Callable[[str, Json], None]) -> None:
+        self.breakpoints = Breakpoints(inspector, scripts, lambda bound: tell("breakpoint", {"breakpoint": bound}))
+        self.throws = Throws(inspector, scripts)
+        self.frames: list[Frame] | None = None  # of the stop, while there is one
+        self.returned: Json | None = None
+        self.is_blocked = False
+        self._inspector = inspector
+        self._scripts = scripts
+        self._tell = tell
+        self._paused: Json | None = None  # V8's account of its present pause
+        self._step: Step | None = None
+        self._step_reason = "step"
+        self._halting: asyncio.Future[None] | None = None
+        self._unheard: Json | None = None
+        self._skips_libraries = False
+
+    async def on_paused(self, paused: Json) -> None:
+        self._paused = paused
+        if self.is_blocked:
+            self._unheard = paused  # The engine has it stopped already, and hears of this when it lets it go.
+            return
+        with contextlib.suppress(Closed):
+            try:
+                await self._examine(paused)
+            except Refused as refusal:
+                self._stop({"reason": "pause", "note": f"V8 refused a request of ours: {refusal}"})
+
+    def on_resumed(self) -> None:
+        """Another client of the same inspector may have let the program go."""
+        if self._paused and self.frames is not None:
+            self._paused = self.frames = None
+            self._tell("continued", {})
+
+    async def _examine(self, paused: Json) -> None:
+        reason, stack, native_ids = paused["reason"], paused["callFrames"], paused.get("hitBreakpoints", [])
+        if reason == "instrumentation":
+            await self.breakpoints.synchronise()
+            return self._send("resume")  # This is the one kind of pause that leaves a step as it was.
+        throw: Throw | None = None
+        if reason in ("exception", "promiseRejection"):
+            throw = await self.throws.on_throw(paused)
+        elif self.throws.fatal_gate in native_ids:
+            throw = await self.throws.on_fatal(paused)
+        elif self.breakpoints.commonjs_gate in native_ids:
+            await self.breakpoints.admit_commonjs(stack[0]["callFrameId"])
+        if throw:
+            return self._stop(throw.described(), throw.frames)
+        if hit := self.breakpoints.hit(native_ids, stack[0]["functionName"]):
+            body: Json = {"reason": "breakpoint", "hitBreakpointIds": [each.id for each in hit]}
+            if any(each.condition for each in hit):
+                failure = await self.breakpoints.failure_of_condition(stack[0]["callFrameId"])
+                body |= {"note": f"The condition failed: {failure}"} if failure else {}
+            return self._stop(body)
+        if self._halting or reason == "Break on start":
+            return self._stop({"reason": "pause" if self._halting else "entry"})
+        is_ours = bool(native_ids) or reason in ("exception", "promiseRejection")
+        is_trap = self._step and not set(native_ids).isdisjoint(self._step.traps)
+        if not is_ours and (not self._step or await self._is_debugger_statement(paused)):
+            return self._stop({"reason": "breakpoint"})
+        return await self.go_on(cut_short=is_ours and not is_trap)
+
+    async def _is_debugger_statement(self, paused: Json) -> bool:
+        """Newer versions of V8 give the end of a step a reason of its own. In older ones, the text tells."""
+        if paused["reason"] == "step":
+            return False
+        location = paused["callFrames"][0]["location"]
+        end = {**location, "columnNumber": location["columnNumber"] + 1}
+        found = await self._inspector.call("Debugger.getPossibleBreakpoints", start=location, end=end)
+        return any(each.get("type") == "debuggerStatement" for each in found["locations"])
+
+    async def go_on(self, *, cut_short: bool = True) -> None:
+        """Leave a pause that was no stop, and carry on with the step if there is one."""
+        assert self._paused
+        step = self._step
+        method = await step.proceed(self._paused["callFrames"], cut_short=cut_short) if step else "resume"
+        if self._halting:
+            self._stop({"reason": "pause"})
+        elif method:
+            self._send(method)
+        else:
+            self.returned = step and step.returned
+            self._stop({"reason": self._step_reason})
+
+    def _stop(self, body: Json, frames: list[Frame] | None = None) -> None:
+        if frames is None and self._paused:
+            frames = frames_of(self._paused, self._scripts)
+        if not frames and body["reason"] == "pause":
+            body.setdefault("note", _IDLE)
+        self.frames = frames or [nowhere("<blocked>" if self.is_blocked else "<event loop>")]
+        if self._halting:
+            self._halting.set_result(None)
+            self._halting = None
+        self._tell("stopped", {"threadId": 1, "allThreadsStopped": True, **body})
+
+    def _send(self, method: str) -> None:
+        self._paused = self.frames = self.returned = None
+        self._inspector.post(f"Debugger.{method}")
+
+    async def resume(self) -> None:
+        self._set_step(None)
+        if self.is_blocked:
+            await self._unblock()
+        elif self._paused:
+            self._send("resume")
+
+    async def step(self, kind: Kind, frame: Frame, *, libraries: bool) -> None:
+        if not (frame.raw and self._paused):
+            self.aim_at_own_code("step")
+            if self.is_blocked:
+                await self._unblock()
+            else:
+                self._send("stepInto")
+            return
+        keeps_to_own_code = frame.place.is_own and not libraries
+        step = Step(self._inspector, self._scripts, kind, frame, keeps_to_own_code=keeps_to_own_code)
+        self._set_step(step)
+        self._send(await step.begin(self._paused["callFrames"]))
+
+    def aim_at_own_code(self, reason: str) -> None:
+        self._set_step(Step(self._inspector, self._scripts, "stepInto", None, keeps_to_own_code=True))
+        self._step_reason = reason
+
+    def _set_step(self, step: Step | None) -> None:
+        if self._step:
+            self._step.clear_traps()
+        self._step, self._step_reason = step, "step"
+        # Only during a step: V8 would also pass over a pause, a throw or a `debugger` statement in these files.
+        skips = bool(step and step.keeps_to_own_code)
+        if skips != self._skips_libraries:
+            self._skips_libraries = skips
+            self._inspector.post("Debugger.setBlackboxPatterns", patterns=LIBRARY_PATTERNS if skips else [])
+
+    async def _unblock(self) -> None:
+        paused, self._unheard, self.is_blocked, self.frames = self._unheard, None, False, None
+        if not self._step:
+            self.aim_at_own_code("attach")  # The pause cannot be called off, and the engine passes over this reason.
+        if paused:
+            await self.on_paused(paused)
+
+    async def halt(self) -> None:
+        if self._halting or self.frames is not None:
+            return
+        halting = self._halting = asyncio.get_running_loop().create_future()
+        self._set_step(None)
+        if self._paused:
+            return
+        heard = self._inspector.call("Debugger.pause")
+        await first_of(heard, halting, seconds=_BLOCKED_SECONDS)
+        if heard.done():
+            heard.result()
+            await first_of(halting, seconds=_IDLE_SECONDS)
+        else:
+            heard.cancel()
+        if halting.done() or self._paused:
+            return
+        if heard.cancelled():
+            self.is_blocked = True
+            self._stop({"reason": "pause", "blocked": True, "note": _BLOCKED})
+        else:
+            # V8 pauses only in JavaScript, so an idle program must be given some to run.
+            self._inspector.post("Runtime.evaluate", expression=f"0 //# sourceURL={OUR_SCHEME}idle")
