@@ -177,7 +177,7 @@ def test_output_is_plain_text_and_can_be_read_again(zx):
 
 def test_a_flood_with_nobody_listening(zx):
     zx.write("flood.py", "for _ in range(20_000):\n    print('x' * 999)\nprint('end')")
-    zx("launch flood.py --timeout 0")
+    zx.another("launcher")("launch flood.py --timeout 0")
     report = zx("wait --timeout 60")
     assert report["output_dropped"] + len(report["output"]) == 20_000_004
     assert zx("output")["output_dropped"] > 15_000_000

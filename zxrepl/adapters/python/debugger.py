@@ -126,6 +126,10 @@ class Debugpy(Debugger):
     async def _greet(self, link: PythonLink) -> None:
         with contextlib.suppress(Closed):
             hello = await link.hello
+            if hello.get("taken"):
+                message = f"Process {link.pid} has a debugger already."
+                hint = "If it runs `debugpy --listen`, attach to that port. If another session has it, detach there."
+                return self._first.set_exception(Failure("busy", message, hint))
             self._roots = self._roots or hello["path"]
             await self._open(link if link.has_agent else await self._public_link(link), {})
 

@@ -53,6 +53,7 @@ _AGENT_MODULES = (
     "breakpoints",
     "steps",
     "control",
+    "tracers",
     "inspection",
     "agent",
 )

@@ -9,14 +9,12 @@ import os
 import socket
 import sys
 import threading
-import traceback
-from types import FrameType
 from typing import Any, Callable
 
-from . import breakpoints, frames
+from . import breakpoints, tracers
 from .control import Control, Json
-from .inspection import Inspection, Refusal, modules
-from .jobs import Interrupted, Job
+from .inspection import Inspection, modules
+from .jobs import Job, Refusal, explain
 from .pydevd_names import NetCommand, PyDevJsonCommandProcessor, commands, get_thread_id, program_threads, pydevd
 from .steps import Step
 
@@ -48,6 +46,7 @@ class Agent:
         self.control = Control(debugger, self._announce)
         self.wants_entry_stop = False
         self._inspection = Inspection(self.control)
+        self._mender = tracers.mend(debugger, self.control)
         self._jobs: dict[int, Job] = {}
         self._numbers = itertools.count(1)
         self._threads: dict[str, tuple[int, threading.Thread]] = {}
@@ -55,6 +54,7 @@ class Agent:
         self._overrides: dict[str, Any] = {
             "set_suspend": self.control.set_suspend,
             "do_wait_suspend": self.control.do_wait_suspend,
+            "handle_breakpoint_condition": breakpoints.condition_holds,
             "notify_thread_created": self._thread_started,
             "notify_thread_not_alive": self._thread_ended,
             "dispose_and_kill_all_pydevd_threads": self._dispose,
@@ -70,7 +70,8 @@ class Agent:
         self.debugger.reader.process_net_command_json = self._pass_on
         self.debugger.breakpoints.clear()
         self.control.release_all()
-        for name in (*self._overrides, "get_file_type"):
+        self._mender.remove()
+        for name in self._overrides:
             vars(self.debugger).pop(name, None)
 
     def _dispose(self, *arguments: Any, **options: Any) -> None:
@@ -85,7 +86,7 @@ class Agent:
 
     def _respond(self, request: Json, body: Json | None, error: BaseException | None = None) -> None:
         response = {"type": "response", "request_seq": request["seq"], "command": request["command"]}
-        outcome = {"success": False, "message": _explain(error)} if error else {"success": True}
+        outcome = {"success": False, "message": explain(error)} if error else {"success": True}
         self._send({**response, **outcome, "body": body or {}})
 
     def _receive(self, debugger: Any, contents: bytes, *rest: Any) -> None:
@@ -169,23 +170,8 @@ class Agent:
         self.control.function_breakpoints = {name: -next(self._numbers) for name in names}
         arguments["breakpoints"] = [{"name": name.rpartition(".")[2]} for name in names]
         self._forward(request, respond=False)
-        vars(self.debugger).pop("get_file_type", None)
-        if names and not pydevd.PYDEVD_USE_SYS_MONITORING:
-            self.debugger.get_file_type = self._notice_generator
+        self._mender.on_function_breakpoints()
         return {"breakpoints": [{"verified": True, "id": self.control.function_breakpoints[name]} for name in names]}
-
-    def _notice_generator(self, frame: FrameType, *rest: Any) -> Any:
-        """Before 3.12 pydevd has no function breakpoints in generators or coroutines, but asks this at each call."""
-        code = frame.f_code
-        if (
-            frames.is_resumable(frame)
-            and frame.f_lineno == code.co_firstlineno
-            and code.co_name in self.debugger.function_breakpoint_name_to_breakpoint
-            and rest
-            and next(each for each in frames.outwards(sys._getframe()) if not frames.is_debuggers(each)) is frame
-        ):
-            self.control.enter_function(threading.current_thread(), frame)
-        return pydevd.PyDB.get_file_type(self.debugger, frame, *rest)
 
     def _on_setExceptionBreakpoints(self, request: Json, arguments: Json) -> None:
         self._forward(request)
@@ -284,13 +270,3 @@ class Agent:
             parking.jobs.put(job)
         else:
             job.run_aside()
-
-
-def _explain(error: BaseException) -> str:
-    if isinstance(error, Refusal):
-        return str(error)
-    if isinstance(error, Interrupted):
-        return "It was interrupted."
-    if isinstance(error, SyntaxError):
-        return f"{type(error).__name__}: {error.msg}"
-    return "".join(traceback.format_exception_only(type(error), error)).strip()[:10_000]

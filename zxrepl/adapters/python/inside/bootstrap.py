@@ -155,7 +155,10 @@ def connect(address: str, debugpy_directory: str, name: str, *, optional: bool =
     def hello() -> dict[str, Any]:
         return {"pid": os.getpid(), "name": name, "agent": bool(session), "path": sys.path}
 
-    if session:
+    if session and session.is_taken():
+        with stream:
+            _send_hello(stream, {**hello(), "taken": True})
+    elif session:
         session.start(stream, debugpy_directory, hello, wait=wait)
     else:
         _connect_publicly(stream, hello())
@@ -205,12 +208,18 @@ def _load_package(name: str, directory: str) -> None:
         spec.loader.exec_module(sys.modules[name])
 
 
-def _connect_publicly(stream: socket.socket, hello: dict[str, Any]) -> None:
+def _send_hello(stream: socket.socket, hello: dict[str, Any]) -> None:
     import json
 
     body = json.dumps({"seq": 1, "type": "event", "event": "zxrepl.hello", "body": hello}).encode()
+    stream.sendall(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+
+
+def _connect_publicly(stream: socket.socket, hello: dict[str, Any]) -> None:
+    import json
+
     with stream, stream.makefile("rb") as answer:
-        stream.sendall(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        _send_hello(stream, hello)
         length = int(answer.readline().split()[1])
         where = json.loads(answer.read(length + 2))["body"]
     debugpy = sys.modules["debugpy"]
@@ -230,8 +239,10 @@ def _inject(pid: int, address: str, debugpy_directory: str) -> None:
         "exec(compile(__import__('_io').FileIO(names['__file__']).readall(), names['__file__'], 'exec'), names); "
         f"names['connect']({address!r}, {debugpy_directory!r}, os.path.basename(sys.argv[0]), wait=False)"
     )
-    # The code passes through a shell and gdb, so it may hold no quotes.
-    injector.run_python_code(pid, f"exec(bytes({list(code.encode())}), dict())", connect_debugger_tracing=True)
+    # What gdb says explains a failure. The injector's own account would bury it under the command line.
+    with contextlib.redirect_stdout(None), contextlib.suppress(injector.subprocess.CalledProcessError):
+        # The code passes through a shell and gdb, so it may hold no quotes.
+        injector.run_python_code(pid, f"exec(bytes({list(code.encode())}), dict())", connect_debugger_tracing=True)
 
 
 if __name__ == "__main__":

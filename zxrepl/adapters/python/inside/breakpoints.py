@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import dis
+import functools
 import os
 import types
 from typing import Any, Iterator
 
+from .jobs import explain
 from .pydevd_names import pydevd, pydevd_dont_trace_files
 
 # pydevd skips these and a few more, for speed. The rest it needs untraced, to work at all.
@@ -43,6 +45,24 @@ def at_line(debugger: Any, frame: types.FrameType) -> Any:
     """pydevd's breakpoint on the line that `frame` is about to run, if there is one."""
     real_path = pydevd.pydevd_file_utils.get_abs_path_real_path_and_base_from_frame(frame)[1]
     return debugger.breakpoints.get(real_path, {}).get(frame.f_lineno)
+
+
+def condition_holds(info: Any, breakpoint: Any, frame: types.FrameType) -> bool:
+    """A condition that fails counts as true. pydevd's own way compiles it at each hit, and hides locals from a
+    comprehension."""
+    try:
+        code = _compiled(breakpoint.condition)
+        if any(isinstance(constant, types.CodeType) for constant in code.co_consts):
+            return bool(eval(code, {**frame.f_globals, **frame.f_locals}))
+        return bool(eval(code, frame.f_globals, frame.f_locals))
+    except Exception as error:
+        info.conditional_breakpoint_exception = (explain(error),)
+        return True
+
+
+@functools.lru_cache(maxsize=256)
+def _compiled(condition: str) -> types.CodeType:
+    return compile(condition.strip(), "<condition>", "eval", dont_inherit=True)
 
 
 def names_function(name: str, frame: types.FrameType) -> bool:

@@ -66,6 +66,7 @@ class Control:
         self._cut_step: tuple[Thread, Step] | None = None
         self._entered: dict[Thread, tuple[FrameType, list[int]]] = {}
         self._hosting: set[Thread] = set()
+        self._seen_blocked: set[Thread] = set()
         self._last_uncaught: BaseException | None = None
 
     def is_own(self, frame: FrameType) -> bool:
@@ -117,6 +118,12 @@ class Control:
         if thread not in self._hosting:
             self._park(thread, frame, Parking([]), {"reason": "breakpoint", "hitBreakpointIds": []})
 
+    def halt_in(self, frame: FrameType) -> None:
+        """Park the current thread in mid-line, if it has been told to halt."""
+        thread = threading.current_thread()
+        if thread not in self._hosting and thread_info(thread).pydev_state == STATE_SUSPEND:
+            self._park(thread, frame, Parking([]), None)
+
     def enter_function(self, thread: Thread, frame: FrameType) -> None:
         """A function breakpoint stops on the first line of the body, so step there."""
         ids = [number for name, number in self.function_breakpoints.items() if breakpoints.names_function(name, frame)]
@@ -133,14 +140,13 @@ class Control:
         info = thread_info(thread)
         found = breakpoints.at_line(self._debugger, frame) if reason in (None, commands.CMD_SET_BREAK) else None
         # With no reason, the thread was marked to halt, and pydevd has not looked for a breakpoint at all.
-        if found and (reason or not found.condition or self._debugger.handle_breakpoint_condition(info, found, frame)):
+        if found and (reason or not found.condition or breakpoints.condition_holds(info, found, frame)):
             ids.append(found.breakpoint_id)
         if not ids and reason != commands.CMD_SET_BREAK:
             return None
         stop: Json = {"reason": "breakpoint", "hitBreakpointIds": ids}
         if info.conditional_breakpoint_exception:
-            error = info.conditional_breakpoint_exception[0].rpartition("Error:\n")[2].strip().splitlines()[-1]
-            stop["note"] = f"The condition failed: {error}"
+            stop["note"] = f"The condition failed: {info.conditional_breakpoint_exception[0]}"
             info.conditional_breakpoint_exception = None
         return stop
 
@@ -212,8 +218,14 @@ class Control:
     def is_stopped(self) -> bool:
         return self._stopped_at is not None
 
+    @property
+    def is_halting(self) -> bool:
+        """Whether any thread is meant to be halted."""
+        return self.is_stopped or self._sole_runner is not None
+
     def stack(self, thread: Thread) -> frames.Stack:
         if self.is_blocked(thread):
+            self._seen_blocked.add(thread)
             return frames.stack_from(sys._current_frames().get(thread.ident or 0))
         return self.parked[thread].stack
 
@@ -222,6 +234,12 @@ class Control:
             if self._owed and not alone:
                 self._cut_step = (thread, step) if thread and step else None
                 return self._announce(*self._owed.popleft())
+            if thread and step and thread in self._seen_blocked and thread in self.parked:
+                # Its call has returned since the client saw it, which may be all that the step would have done.
+                self._seen_blocked.discard(thread)
+                if step.would_end_on(self.parked[thread].stack):
+                    return self._announce(thread, {"reason": "step"})
+            self._seen_blocked.clear()
             self._owed = collections.deque(owed for owed in self._owed if owed[0] is not thread)
             self._stopped_at, self._sole_runner = None, thread if alone else None
             threads = [thread] if thread and alone else {*program_threads(), *self.parked}

@@ -13,16 +13,12 @@ from typing import Any, Callable, NamedTuple
 
 from . import frames, values
 from .control import Control, Json
-from .jobs import Interrupted
+from .jobs import Interrupted, Refusal
 from .tasks import task_tree
 
 _LISTED_CHARS = 400
 _EVALUATED_CHARS = 8192
 _WHOLE_CHARS = 16 * 1024 * 1024
-
-
-class Refusal(Exception):
-    """The request fails with this message."""
 
 
 class Scope(NamedTuple):

@@ -6,6 +6,7 @@ import contextlib
 import ctypes
 import signal
 import threading
+import traceback
 from typing import Any, Callable, Iterator
 
 from .pydevd_names import mark_as_debuggers
@@ -16,6 +17,20 @@ _WAKE_UP = signal.SIGURG
 
 class Interrupted(BaseException):
     pass
+
+
+class Refusal(Exception):
+    """The request fails with this message."""
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, Refusal):
+        return str(error)
+    if isinstance(error, Interrupted):
+        return "It was interrupted."
+    if isinstance(error, SyntaxError):
+        return f"{type(error).__name__}: {error.msg}"
+    return "".join(traceback.format_exception_only(type(error), error)).strip()[:10_000]
 
 
 class Job:

@@ -8,6 +8,7 @@ import pydevd
 from _pydev_bundle import pydev_monkey
 from _pydevd_bundle import pydevd_comm_constants as commands
 from _pydevd_bundle import pydevd_command_line_handling, pydevd_dont_trace_files
+from _pydevd_bundle.pydevd_additional_thread_info import any_thread_stepping
 from _pydevd_bundle.pydevd_additional_thread_info import set_additional_thread_info as thread_info
 from _pydevd_bundle.pydevd_constants import EXCEPTION_TYPE_UNHANDLED, STATE_RUN, STATE_SUSPEND, get_thread_id
 from _pydevd_bundle.pydevd_daemon_thread import mark_as_pydevd_daemon_thread as mark_as_debuggers
@@ -22,6 +23,7 @@ __all__ = [
     "STATE_SUSPEND",
     "NetCommand",
     "PyDevJsonCommandProcessor",
+    "any_thread_stepping",
     "commands",
     "get_thread_id",
     "internal_run_thread",
@@ -42,13 +44,21 @@ def _require(owner: Any, names: str) -> None:
         getattr(owner, name)
 
 
-_require(pydevd, "PYDEVD_USE_SYS_MONITORING TIMEOUT_FAST settrace_forked stoptrace time pydevd_file_utils")
+_require(
+    pydevd,
+    "PYDEVD_USE_SYS_MONITORING TIMEOUT_FAST set_global_debugger settrace_forked stoptrace time pydevd_file_utils",
+)
 _require(
     pydevd.PyDB,
     "connect initialize_network start_auxiliary_daemon_threads dispose_and_kill_all_pydevd_threads set_suspend "
     "do_wait_suspend notify_thread_created notify_thread_not_alive set_trace_for_frame_and_parents get_file_type "
-    "disable_tracing in_project_scope handle_breakpoint_condition clear_dont_trace_start_end_patterns_caches",
+    "disable_tracing in_project_scope handle_breakpoint_condition clear_dont_trace_start_end_patterns_caches "
+    "get_thread_local_trace_func",
 )
+if pydevd.PYDEVD_USE_SYS_MONITORING:
+    _require(pydevd.pydevd_sys_monitoring, "enable_code_tracing restart_events update_monitor_events")
+else:
+    _require(pydevd, "fix_top_level_trace_and_get_trace_func")
 _require(pydev_monkey, "_get_python_c_args")
 _require(pydevd_command_line_handling, "setup_to_argv")
 _require(pydevd_dont_trace_files, "DONT_TRACE LIB_FILE")

@@ -16,6 +16,15 @@ _BOOTSTRAP = os.path.join(os.path.dirname(__file__), "bootstrap.py")
 _settrace_forked = pydevd.settrace_forked
 
 
+def is_taken() -> bool:
+    """Whether another debugger holds this process. One of ours that has detached may still be winding down."""
+    debugger = pydevd.get_global_debugger()
+    if debugger and not agent.current and debugger.reader and debugger.reader.sock.family == socket.AF_UNIX:
+        debugger.dispose_and_kill_all_pydevd_threads(wait=False)
+        pydevd.set_global_debugger(None)
+    return pydevd.get_global_debugger() is not None
+
+
 def start(stream: socket.socket, debugpy_directory: str, hello: Callable[[], dict[str, Any]], *, wait: bool) -> None:
     """With `wait`, this returns when the daemon has set its breakpoints."""
     address = stream.getpeername()

@@ -50,9 +50,12 @@ class Step:
 
     def has_ended(self, stack: frames.Stack) -> bool:
         """Whether a thread that was halted on this stack for another reason is where the step would have ended."""
+        return self._taken and self.would_end_on(stack)
+
+    def would_end_on(self, stack: frames.Stack) -> bool:
         here = stack[0][0]
         arrived = self.kind == "stepIn" or (self.kind == "next" and here is self.frame)
-        return self._taken and self.may_end_in(here) and (arrived or self._is_over([frame for frame, _ in stack]))
+        return self.may_end_in(here) and (arrived or self._is_over([frame for frame, _ in stack]))
 
     def _is_over(self, stack: list[FrameType]) -> bool:
         return self.frame not in stack and (not frames.is_resumable(self.frame) or frames.has_returned(self.frame))

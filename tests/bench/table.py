@@ -1,0 +1,49 @@
+"""Runs the measures, and prints a Markdown table. Start it with tests/bench/run."""
+
+import argparse
+import os
+import platform
+from importlib.metadata import version
+
+import calls
+import harness
+import lasting
+import starting
+
+MEASURES = {
+    measure.__name__: measure
+    for measure in (
+        starting.start,
+        calls.calls,
+        calls.trace,
+        calls.hang,
+        lasting.flood,
+        lasting.memory,
+        lasting.journal,
+        lasting.reproducer,
+    )
+}
+
+
+def main():
+    listing = "\n".join(f"  {name:12}{measure.__doc__}" for name, measure in MEASURES.items())
+    parser = argparse.ArgumentParser(
+        "tests/bench/run", epilog=f"measures:\n{listing}", formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("names", nargs="*", metavar="MEASURE", help="all of them, if none is named")
+    names = parser.parse_args().names or list(MEASURES)
+    for name in set(names) - MEASURES.keys():
+        parser.error(f"there is no measure `{name}`; choose from {', '.join(MEASURES)}")
+    print(
+        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}. "
+        f"Python {platform.python_version()}, debugpy {version('debugpy')}, dbga {version('dbga')}.\n"
+    )
+    print("| Measure | zxrepl | Against | Target | Met |\n|---|---|---|---|---|")
+    for name in names:
+        with harness.scratch():
+            for *cells, is_met in MEASURES[name]():
+                print("|", " | ".join([*cells, "yes" if is_met else "**no**"]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

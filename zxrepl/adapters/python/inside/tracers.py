@@ -1,0 +1,97 @@
+"""Making good what pydevd's two tracers miss: the one on `sys.settrace`, and from 3.12 the one on `sys.monitoring`."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from types import CodeType, FrameType
+from typing import Any
+
+from . import frames
+from .control import Control
+from .pydevd_names import any_thread_stepping, pydevd
+
+
+class SettraceMender:
+    def __init__(self, debugger: Any, control: Control) -> None:
+        self._debugger = debugger
+        self._control = control
+        self._find_tracer = debugger.fix_top_level_trace_and_get_trace_func
+        debugger.fix_top_level_trace_and_get_trace_func = self._known_tracer
+
+    def remove(self) -> None:
+        vars(self._debugger).pop("get_file_type", None)
+
+    def on_function_breakpoints(self) -> None:
+        self.remove()
+        if self._control.function_breakpoints:
+            self._debugger.get_file_type = self._notice_generator
+
+    def _known_tracer(self, debugger: Any, frame: FrameType) -> Any:
+        """After a step pydevd walks the whole stack for each frame that returns: 20 s at a depth of 5,000."""
+        tracer = debugger.get_thread_local_trace_func()
+        if tracer is debugger.trace_dispatch or frame.f_back is None:
+            return self._find_tracer(debugger, frame)
+        return tracer, False
+
+    def _notice_generator(self, frame: FrameType, *rest: Any) -> Any:
+        """pydevd has no function breakpoints in generators or coroutines, but asks this at each call."""
+        code = frame.f_code
+        if (
+            frames.is_resumable(frame)
+            and frame.f_lineno == code.co_firstlineno
+            and code.co_name in self._debugger.function_breakpoint_name_to_breakpoint
+            and rest
+            and next(each for each in frames.outwards(sys._getframe()) if not frames.is_debuggers(each)) is frame
+        ):
+            self._control.enter_function(threading.current_thread(), frame)
+        return pydevd.PyDB.get_file_type(self._debugger, frame, *rest)
+
+
+class MonitoringMender:
+    """A tool of its own beside pydevd's. It disables each event once that is handled, and pydevd restarts them all."""
+
+    def __init__(self, debugger: Any, control: Control) -> None:
+        self._debugger = debugger
+        self._control = control
+        self._monitoring: Any = sys.monitoring  # type: ignore[attr-defined, unused-ignore]
+        # The ids that are not set aside for coverage, profilers and the optimiser. A forked child has ours already.
+        self._tool = next((tool for tool in (4, 3) if self._monitoring.get_tool(tool) in (None, "zxrepl")), None)
+        if self._tool is None:
+            return
+        if not self._monitoring.get_tool(self._tool):
+            self._monitoring.use_tool_id(self._tool, "zxrepl")
+        events = self._monitoring.events
+        self._monitoring.register_callback(self._tool, events.PY_RESUME, self._on_resume)
+        self._monitoring.register_callback(self._tool, events.PY_THROW, self._on_throw)
+        self._monitoring.register_callback(self._tool, events.JUMP, self._on_jump)
+        self._monitoring.set_events(self._tool, events.PY_RESUME | events.PY_THROW | events.JUMP)
+
+    def remove(self) -> None:
+        if self._tool is not None:
+            self._monitoring.set_events(self._tool, 0)
+
+    def on_function_breakpoints(self) -> None:
+        pass
+
+    def _on_resume(self, code: CodeType, offset: int) -> Any:
+        """pydevd looks at a generator or coroutine only as it starts, and so misses breakpoints set since."""
+        pydevd.pydevd_sys_monitoring.enable_code_tracing(threading.get_ident(), code, sys._getframe(1))
+        return None if any_thread_stepping() else self._monitoring.DISABLE
+
+    def _on_throw(self, code: CodeType, offset: int, exception: BaseException) -> None:
+        pydevd.pydevd_sys_monitoring.enable_code_tracing(threading.get_ident(), code, sys._getframe(1))
+
+    def _on_jump(self, code: CodeType, origin: int, destination: int) -> Any:
+        """A loop on one line never comes to another, where pydevd would halt its thread."""
+        frame = sys._getframe(1)
+        if destination > origin or not self._control.is_halting or self._debugger.get_file_type(frame) is not None:
+            return self._monitoring.DISABLE
+        lines = code.co_lines()  # type: ignore[attr-defined, unused-ignore]
+        if not any(line == frame.f_lineno and start <= destination < end for start, end, line in lines):
+            return self._monitoring.DISABLE
+        return self._control.halt_in(frame)
+
+
+def mend(debugger: Any, control: Control) -> SettraceMender | MonitoringMender:
+    return (MonitoringMender if pydevd.PYDEVD_USE_SYS_MONITORING else SettraceMender)(debugger, control)
