@@ -45,7 +45,7 @@ class DapLink(Link):
 
     def __init__(self, debugger: Debugger) -> None:
         self.debugger = debugger
-        self.connection = PromptConnection(self)
+        self.connection: Connection = PromptConnection(self)
         self.capabilities = {}
         self.is_open = False
         self.ended: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()

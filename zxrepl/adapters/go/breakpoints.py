@@ -43,6 +43,7 @@ class Breakpoints:
     def __init__(self, rpc: RpcConnection, sources: Sources) -> None:
         self._rpc = rpc
         self._sources = sources
+        self.fresh: dict[int, str] = {}  # the conditions of those put in since the program last moved, by address
         self._wishes: dict[str, list[Wish]] = {}
         self._set: dict[int, Json] = {}  # by address
         self._watches: dict[str, Json] = {}  # by the engine's `dataId`
@@ -100,6 +101,7 @@ class Breakpoints:
                 shared[wish.location["pc"]] = Wish(wish.location)
         problems = {}
         for address in self._set.keys() - shared.keys():
+            self.fresh.pop(address, None)
             await self._rpc.send("ClearBreakpoint", {"Id": self._set.pop(address)["id"]})
         for address, (location, condition) in shared.items():
             try:
@@ -108,7 +110,9 @@ class Breakpoints:
                     self._set[address] = (await self._rpc.send("CreateBreakpoint", {"Breakpoint": new}))["Breakpoint"]
                 elif self._set[address].get("Cond", "") != condition:
                     await self._rpc.send("AmendBreakpoint", {"Breakpoint": {**self._set[address], "Cond": condition}})
-                self._set[address]["Cond"] = condition
+                else:
+                    continue
+                self.fresh[address] = self._set[address]["Cond"] = condition
             except Refused as refusal:
                 problems[address] = f"The condition is not Go: {refusal}" if condition else str(refusal)
         return problems
@@ -136,5 +140,6 @@ class Breakpoints:
 
     async def toggle(self) -> None:
         """Switch them all off, or on again, around a call that must not stop."""
-        for each in self._set.values():
+        for address, each in self._set.items():
+            self.fresh[address] = each["Cond"]
             await self._rpc.send("ToggleBreakpoint", {"Id": each["id"]})

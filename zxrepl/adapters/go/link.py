@@ -10,6 +10,7 @@ here, and one that comes during a move either halts the program for a moment or 
 import asyncio
 import contextlib
 import re
+import signal
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 
@@ -188,6 +189,8 @@ class DelveLink(StandardLink):
         if goroutine:
             await self.connection.send("Command", {"name": "switchGoroutine", "goroutineID": goroutine})
         by_instruction = arguments.get("granularity") == "instruction"
+        if not by_instruction:
+            await self._hits.before_moving(arguments["threadId"])
         self._begin_move((by_instruction and _BY_INSTRUCTION.get(command)) or _MOVES[command], goroutine)
         return {}
 
@@ -213,10 +216,18 @@ class DelveLink(StandardLink):
             try:
                 state = move.answer.result()["State"]
             except Refused as refusal:
+                if self._notice_exit(str(refusal)):
+                    return True
                 state, note = await self._state(), {"note": f"Delve says: {refusal}"}
             if state.get("exited"):
                 return self._notice_exit(f"has exited with status {state['exitStatus']}")
+            is_echo = self._hits.is_echo(state)
             found = await self._hits.among(state)
+            if is_echo and not found:
+                note = {}
+                if not self._was_halted:
+                    self._begin_move("continue", move.goroutine)  # This goes on with a step too.
+                    return True
             if state["NextInProgress"]:
                 await self.connection.send("CancelNext")
         except Refused as refusal:
@@ -314,8 +325,11 @@ class DelveLink(StandardLink):
         return state
 
     def _notice_exit(self, message: str) -> bool:
-        found = _EXITED.search(message)
-        if found:
+        if found := _EXITED.search(message):
             self.exit_status = int(found[1])
-            self.debugger.on_end(self, None)
-        return bool(found)
+        elif "no such process" in message:
+            self.exit_status = -signal.SIGKILL  # Nothing else ends a process that a debugger holds.
+        else:
+            return False
+        self.debugger.on_end(self, None)
+        return True

@@ -16,7 +16,7 @@ class RpcConnection(Connection):
     def data_received(self, data: bytes) -> None:
         self._unfinished += data
         if b"\n" not in data:
-            return None
+            return
         *lines, self._unfinished = self._unfinished.split(b"\n")
         for line in lines:
             try:

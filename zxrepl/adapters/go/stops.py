@@ -11,7 +11,7 @@ from zxrepl.adapters.go.variables import PRINTED, WHOLE_TEXT
 from zxrepl.dap.connection import Refused
 from zxrepl.dap.framing import Json
 
-FILTERS = [
+FILTERS: list[Json] = [
     {"filter": "uncaught", "label": "Unrecovered panics and fatal errors", "default": True},
     {"filter": "raised", "label": "Every panic"},
     {"filter": "failures", "label": "Failing tests", "default": True},
@@ -30,6 +30,25 @@ class Hits:
         self.filters = {each["filter"] for each in FILTERS if each.get("default")}
         self._rpc = rpc
         self._breakpoints = breakpoints
+        self._echo: tuple[int, int] | None = None
+
+    async def before_moving(self, goroutine: int) -> None:
+        """Delve hits a new breakpoint at once if a goroutine stands on it. The user has seen that place already."""
+        fresh, self._breakpoints.fresh = self._breakpoints.fresh, {}
+        threads = (await self._rpc.send("State"))["State"]["Threads"] if fresh else []
+        for thread in threads:
+            if thread["goroutineID"] == goroutine and thread["pc"] in fresh and "breakPoint" not in thread:
+                condition = fresh[thread["pc"]]
+                if not condition or await self._text(goroutine, condition) != "false":
+                    self._echo = goroutine, thread["pc"]
+
+    def is_echo(self, state: Json) -> bool:
+        """Whether the move has got no further than that. The hit is then taken out of `state`."""
+        for thread in state["Threads"]:
+            if (thread["goroutineID"], thread["pc"]) == self._echo and thread.pop("breakPoint", None):
+                self._echo = None
+                return True
+        return False
 
     async def among(self, state: Json) -> list[Json]:
         """Several threads may have reached breakpoints at once."""

@@ -49,7 +49,7 @@ def is_nil(variable: Json) -> bool:
             return not (variable.get("base") or variable.get("len") or first)
         case Kind.FUNC:
             return not variable.get("value")
-    return variable["kind"] == Kind.INVALID and not variable.get("value") and not variable.get("unreadable")
+    return bool(variable["kind"] == Kind.INVALID and not variable.get("value") and not variable.get("unreadable"))
 
 
 def content(variable: Json) -> Json:

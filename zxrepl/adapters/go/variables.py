@@ -45,8 +45,8 @@ class Variables:
     def describe(self, scope: Json, variable: Json, expression: str | None = None) -> Json:
         described = {"name": variable["name"], "value": spell(variable), "type": short_name(variable["type"])}
         inner = content(variable)
-        if _has_address(variable):
-            described["memoryReference"] = hex(variable["addr"])
+        if _has_address(inner):
+            described["memoryReference"] = hex(inner.get("base") or inner["addr"])
         if is_cut_string(inner):
             described["value"] = described["value"].removesuffix('…"')
             described["textReference"] = self._keep(_Handle(scope, variable, expression))
