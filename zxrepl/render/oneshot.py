@@ -8,8 +8,9 @@ import sys
 
 from zxrepl import config
 from zxrepl.language.errors import Failure
-from zxrepl.render.replies import command_in, render, render_event
-from zxrepl.render.text import Page, visible
+from zxrepl.language.parser import expand_alias
+from zxrepl.render.replies import invocation_of, render, render_event
+from zxrepl.render.text import Page, visible_stream
 from zxrepl.render.theme import AS_ASCII, Painter, is_capable
 
 
@@ -21,10 +22,11 @@ def show(line: str, reply_bytes: bytes) -> None:
     page = Page(os.get_terminal_size(stream.fileno()).columns or 80 if is_styled else None)
     paint = Painter(_config().theme, styled=is_styled)
     if "success" in reply:
-        text = paint(render(command_in(line, _config().aliases), reply, page))
+        invocation = invocation_of(expand_alias(line, _config().aliases))
+        text = paint(render(invocation.command if invocation else None, reply, page))
     elif reply["event"] == "output" and "output_dropped" not in reply:
         # A piece of a stream, which may end in mid-line.
-        text = "\n".join(visible(each.expandtabs()) for each in reply["output"].split("\n"))
+        text = visible_stream(reply["output"])
     else:
         text = paint(render_event(reply, page))
     stream.flush()

@@ -102,7 +102,7 @@ def breakpoints(reply: Json, page: Page) -> Lines:
     rows = [
         [
             join(plain("● ", "breakpoint") if each.get("enabled", True) else muted("○ "), str(each["id"])),
-            str(each.get("hits", "")),
+            plain(each.get("hits", "")),
             _where(each),
             join(*_traits(each), between=", "),
         ]
@@ -146,7 +146,7 @@ def catches(reply: Json, page: Page) -> Lines:
     listed = [(each["name"], each["label"], each["enabled"]) for each in reply["filters"]]
     listed += [(f"signal {name}", "", stops_it) for name, stops_it in reply.get("signals", {}).items()]
     rows = [
-        [join(plain("● on ", "breakpoint") if is_on else muted("○ off")), name, muted(label)]
+        [plain("● on", "breakpoint") if is_on else muted("○ off"), plain(name), muted(label)]
         for name, label, is_on in listed
     ]
     yield from table(rows, page.width) if rows else [muted("There are no filters to choose from.")]

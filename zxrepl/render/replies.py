@@ -6,8 +6,8 @@ from rich.text import Text
 
 from zxrepl.language import replies
 from zxrepl.language.errors import Failure
-from zxrepl.language.parser import expand_alias, parse_line
-from zxrepl.language.spec import Command
+from zxrepl.language.parser import parse_line
+from zxrepl.language.spec import Command, Invocation
 from zxrepl.language.table import COMMANDS
 from zxrepl.render import places, session, stops, values
 from zxrepl.render.text import Json, Lines, Page, join, prose, wrapped
@@ -52,14 +52,14 @@ RENDERERS: dict[type, Callable[[Json, Page], Lines]] = {
 }
 
 
-def command_in(line: str, aliases: dict[str, str]) -> Command | None:
-    """The command that a line or a JSON request names, if it is well formed."""
+def invocation_of(line: str) -> Invocation | None:
+    """What a line or a JSON request asks for, if it is well formed."""
     try:
         if line.lstrip().startswith("{"):
             from zxrepl.language.requests import read_request
 
-            return read_request(line).parse(None).command
-        return parse_line(expand_alias(line, aliases)).command
+            return read_request(line).parse(None)
+        return parse_line(line)
     except Failure:
         return None
 

@@ -107,7 +107,7 @@ def help(reply: Json, page: Page) -> Lines:
         yield from wrapped(f"{reply['summary']} {reply.get('details', '')}".strip(), page.width, indent="  ")
         yield Text()
         yield join(muted("  Example  "), plain(reply["example"], "typed"))
-        if "aliases" in reply:
+        if reply.get("aliases"):
             yield join(muted("  Also     "), ", ".join(reply["aliases"]))
         if arguments := reply.get("arguments"):
             yield Text()

@@ -62,7 +62,7 @@ def stop_view(report: Json, page: Page, listing: Json | None = None, most_locals
         if values := _values(report, page.width, most_locals):
             yield from [Text()] * bool(listing) + values
     if callers := report.get("callers"):
-        yield fit(join(muted("  from "), join(*map(_caller, callers), between=" ‹ ")), page.width)
+        yield fit(join(muted("  from "), join(*map(_caller, callers), between=" ← ")), page.width)
 
 
 def headline(report: Json, page: Page) -> Text:
@@ -72,7 +72,7 @@ def headline(report: Json, page: Page) -> Text:
     facts += ["blocked" * report.get("blocked", False), f"frame {report['frame']}" if report.get("frame") else None]
     style = "error" if reason == "exception" else "stopped"
     if report.get("past"):
-        title = plain(f"‹ Stop {report['stop']}, {why.lower()}", "other")
+        title = plain(f"◀ Stop {report['stop']}, {why.lower()}", "other")
     else:
         title = plain(f"● {why}", style) if reason else plain(f"● Frame {report.get('frame', 0)}", "heading")
         facts += [f"stop {report['stop']}"] if reason else []

@@ -89,7 +89,7 @@ def _missing_opener(code: str, language: str) -> str:
 
 @functools.cache
 def _role(kind: _TokenType) -> str | None:
-    return next((role for parent, role in _ROLES.items() if kind in parent), None)
+    return next((role for parent, role in _ROLES.items() if kind[: len(parent)] == parent), None)
 
 
 @functools.lru_cache(maxsize=256)

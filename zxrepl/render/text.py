@@ -12,7 +12,8 @@ Json = dict[str, Any]
 Lines = Iterator[Text]
 
 # Control characters, those that reorder or break a line, and what Python makes of bytes that are not UTF-8.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+_UNSAFE, _UNSAFE_IN_A_STREAM = re.compile(f"[\t\n{_CONTROLS}]"), re.compile(f"[{_CONTROLS}]")
 _NARROWEST_COLUMN = 12
 
 
@@ -25,7 +26,16 @@ class Page(NamedTuple):
 
 
 def visible(data: object) -> str:
-    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), str(data))
+    return _UNSAFE.sub(_escaped, str(data))
+
+
+def visible_stream(output: str) -> str:
+    """Like `visible`, but line ends and tabs stay."""
+    return _UNSAFE_IN_A_STREAM.sub(_escaped, output)
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return found[0].encode("unicode_escape").decode()
 
 
 def plain(data: object, style: str = "") -> Text:

@@ -13,7 +13,7 @@ from rich.theme import Theme
 _WITHOUT_COLOUR = {
     "muted": "dim",
     "comment": "dim",
-    "bar": "dim",
+    "chip": "reverse",
     **dict.fromkeys(("function", "typed", "heading", "current", "changed", "error", "marker", "prompt"), "bold"),
     **dict.fromkeys(("stopped", "running", "other"), "bold"),
     **dict.fromkeys(("place", "name", "keyword", "string", "number", "builtin", "breakpoint", "warning"), "none"),
@@ -48,7 +48,7 @@ THEMES = {
     "none": _WITHOUT_COLOUR,
 }
 
-_ASCII = dict(zip("●○▶│─├└…·›‹×■⠋⠙⠹⠸⠼⠴⠦⠧", "*o>|-|`~-><x#|/-\\|/-\\", strict=True))
+_ASCII = dict(zip("●○▶│─├└…·›←◀×■⠋⠙⠹⠸⠼⠴⠦⠧", "*o>|-|`~-><<x#|/-\\|/-\\", strict=True))
 
 
 def styles_of(theme: str) -> dict[str, str]:

@@ -17,7 +17,8 @@ def value(reply: Json, page: Page) -> Lines:
     *earlier, last = [syntax.value(line.expandtabs()) for line in reply["value"].split("\n")]
     yield from earlier
     if reply.get("children"):
-        yield _typed(last, reply, page.width)
+        is_redundant = reply["children"][0].get("value", "")[:20] in reply["value"]
+        yield _typed(last, reply, page.width if is_redundant else None)
         yield from _tree(reply, page)
     else:
         yield _typed(last, reply, None)

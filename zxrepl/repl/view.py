@@ -1,0 +1,119 @@
+"""Showing replies at the prompt, with what a person would ask for next: the source around a stop, a value's parts."""
+
+from rich.text import Text
+
+from zxrepl.config import Config
+from zxrepl.language import replies
+from zxrepl.language.spec import Invocation
+from zxrepl.render import stops
+from zxrepl.render.replies import footnotes, render
+from zxrepl.render.text import Json, fit, join, muted, prose
+from zxrepl.repl.link import Link
+from zxrepl.repl.screen import Screen
+from zxrepl.repl.status import Status
+
+_MOST_LOCALS = 10
+_MOST_CHILDREN = 20
+_SHORT_VALUE = 60
+_ROWS_BELOW_A_STICKY_VIEW = 4
+_ABOUT_THE_STOP = ("reason", "breakpoint", "exception", "returned", "note")
+
+
+class View:
+    def __init__(self, link: Link, screen: Screen, status: Status, config: Config) -> None:
+        self.is_sticky = config.sticky
+        self.last_stop: int | None = None  # the latest of the present stops that have been shown
+        self._link = link
+        self._screen = screen
+        self._status = status
+        self._context_lines = config.context_lines
+
+    def say(self, sentence: str, style: str = "muted") -> None:
+        self._screen.show([prose(sentence, style)])
+
+    async def show(self, invocation: Invocation | None, reply: Json) -> None:
+        command, page = invocation and invocation.command, self._screen.page
+        if not (reply["success"] and invocation and command):
+            return self._screen.show(render(None, reply, page))
+        if command.reply is not replies.Output and not reply.get("past"):
+            reply = _without_output(reply)
+        if command.reply is replies.Selection:
+            context = await self._link.ask("context")
+            return await self.show_stop({key: context[key] for key in context if key not in _ABOUT_THE_STOP} | reply)
+        if command.reply in (replies.RunReport, replies.TraceReport) and "stop" in reply:
+            context = {} if command.name == "context" else await self._link.ask("context")
+            return await self.show_stop(context | reply if context.get("stop") == reply["stop"] else reply)
+        if command.name == "print" and not invocation.arguments["depth"]:
+            reply = await self._opened(reply)
+        if command.reply is replies.Stack:
+            state = self._status.state
+            selected = state.get("frame") if reply.get("thread") == state.get("thread") else None
+            page = page._replace(folds_libraries=not invocation.arguments["raw"], selected_frame=selected)
+        return self._screen.show(render(command, reply, page))
+
+    async def show_present(self, event: Json | None = None) -> None:
+        """The stop that an event tells of, if the program is still there, and else what the event itself says."""
+        context = await self._link.ask("context")
+        if context and (not event or context["stop"] == event["stop"]):
+            await self.show_stop(context)
+        elif event:
+            self.last_stop = event["stop"]
+            self._screen.show([stops.headline(event, self._screen.page)])
+
+    async def show_stop(self, report: Json) -> None:
+        page = self._screen.page
+        report = {**report, "state": "stopped"}
+        self._status.locals = report.get("locals", {})
+        if "stop" in report and not report.get("past"):
+            self.last_stop = report["stop"]
+        # The view marks what it cuts. Only a trace's table needs the command that fetches the rest.
+        notes = list(footnotes({key: report[key] for key in report if key != "more" or "rows" in report}, page))
+        is_sticky = self.is_sticky and "rows" not in report
+        if is_sticky:
+            most = max(self._screen.height // 4, 3)
+            notes += self._recent_output()
+            rest = len([*stops.run_report(report, page, None, most), *notes]) + _ROWS_BELOW_A_STICKY_VIEW
+            listing = await self._whole_function(report, max(self._screen.height - rest, 3))
+        else:
+            most, listing = _MOST_LOCALS, await self._around(report, self._context_lines)
+        self._screen.show([*stops.run_report(report, page, listing, most), *notes], at_top=is_sticky)
+
+    def _recent_output(self) -> list[Text]:
+        lines = [*self._screen.recent_output, *filter(None, [self._status.unfinished_line])]
+        return [fit(join(muted("  │ "), line.expandtabs()), self._screen.page.width) for line in lines]
+
+    async def _around(self, report: Json, margin: int) -> Json | None:
+        if "line" not in report:
+            return None
+        start = max(report["line"] - margin, 1)
+        return await self._source(report, f"list --start {start} --count {report['line'] + margin + 1 - start}")
+
+    async def _whole_function(self, report: Json, rows: int) -> Json | None:
+        listing = await self._source(report, "ll")
+        if listing and len(listing["lines"]) <= rows and report["line"] < listing["start"] + len(listing["lines"]):
+            return listing
+        return await self._around(report, (rows - 1) // 2)
+
+    async def _source(self, report: Json, line: str) -> Json | None:
+        frame = f" --thread {report['thread']} --frame {report.get('frame', 0)}" if "thread" in report else ""
+        listing = await self._link.ask(f"{line}{frame} --max-bytes 65536") if "line" in report else {}
+        # Another client may have moved the program since.
+        return {**listing, "line": report["line"]} if listing and listing["file"] == report.get("file") else None
+
+    async def _opened(self, value: Json) -> Json:
+        """A value with its first level of children, unless its own text says as much."""
+        text = value.get("value", "")
+        if "ref" not in value or text.endswith(("'", '"')) or text.startswith(("'", '"')):
+            return value
+        listed = await self._link.ask(f"variables {value['ref']} --count {_MOST_CHILDREN}")
+        children = listed.get("variables")
+        if not children or (len(text) <= _SHORT_VALUE and all(each["value"] in text for each in children)):
+            return value
+        rest = {"more": listed["more"]} if "more" in listed else {}
+        return {key: each for key, each in value.items() if key != "more"} | {"children": children, **rest}
+
+
+def _without_output(reply: Json) -> Json:
+    """It has been shown already, as it was written."""
+    streamed = ("output", "output_dropped", "more") if reply.get("more", "").startswith("output") else ("output",)
+    return {key: each for key, each in reply.items() if key not in streamed}
