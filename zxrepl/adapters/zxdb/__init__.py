@@ -1,0 +1,1 @@
+"""Fuchsia programs, through zxdb's DAP server."""
