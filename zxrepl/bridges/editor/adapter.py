@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import shlex
 
 from zxrepl.api import CommandError, Follower, Reply
 from zxrepl.bridges.editor import configuration
@@ -79,9 +80,11 @@ class Adapter:
         except CommandError as error:
             is_enough = error.code == "evaluation" or not error.hint  # A failed watch has only one line.
             raise Refused(error.message if is_enough else f"{error.message} {error.hint}") from None
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
+        except Refused:
+            raise
+        except Exception as error:  # An editor would wait for ever for its response.
             log.exception("%s failed", command)
-            raise Refused(f"The arguments of `{command}` made no sense: {error!r}.") from None
+            raise Refused(f"`{command}` is malformed, or has met a bug in zxrepl: {error!r}.") from None
 
     async def _take_turn(self, command: str, arguments: Json) -> Json:
         if command not in self._in_turn:
@@ -109,23 +112,15 @@ class Adapter:
         return await self._start(arguments, configuration.launch_line(arguments), "kill")
 
     async def _attach(self, arguments: Json) -> Json:
+        if file := configuration.text(arguments, "reproducer"):
+            return await self._open(arguments, file)
         line = configuration.attach_line(arguments)
-        return await self._start(
-            arguments, line, line and ("detach" if line.startswith("attach") else "reproducer close")
-        )
+        return await self._start(arguments, line, line and "detach")
 
     async def _start(self, arguments: Json, line: str | None, farewell: str | None) -> Json:
-        """The configuration names the session, so only now can the editor be asked for its breakpoints."""
-        if self._follower:
-            raise Refused("This adapter has a session already.")
-        channel = self._channel
-        session = configuration.text(arguments, "session") or channel.remote.session
-        channel.remote = channel.remote._replace(session=session, cwd=configuration.directory(arguments))
-        state = await channel.look("get-state")
-        _check_state(state, joins=line is None, replaces=bool(arguments.get("replace") or arguments.get("reproducer")))
-        self._follower = channel.remote.connect().follow(state["seq"])
-        channel.tell("initialized")
-        await self._configured.wait()
+        channel, state = self._channel, await self._find_session(arguments)
+        _check_state(state, joins=line is None, replaces=bool(arguments.get("replace")))
+        await self._configure(state)
         async with self._turn:
             try:
                 self._farewell = farewell
@@ -138,10 +133,36 @@ class Adapter:
                 channel.say(report["note"])
             await self._breakpoints.offer_filters()
             await self._breakpoints.refresh()
-            if not line or report.get("past"):
+            if not line:
                 await self._position.catch_up()
             self._started.set()
         return {}
+
+    async def _open(self, arguments: Json, file: str) -> Json:
+        """It is opened first, so that the editor's breakpoints do not reach any program that the session has."""
+        state = await self._find_session(arguments)
+        report = await self._channel.do(f"reproducer open -- {shlex.quote(file)}")
+        if report["state"] != "stopped":
+            raise Refused(f"{file} has no stop to look at. `zxrepl --replay` shows its commands.")
+        self._channel.in_reproducer, self._farewell = True, "reproducer close"
+        await self._configure(state)
+        await self._position.arrive(report)
+        self._started.set()
+        return {}
+
+    async def _find_session(self, arguments: Json) -> Reply:
+        if self._follower:
+            raise Refused("This adapter has a session already.")
+        remote = self._channel.remote
+        session = configuration.text(arguments, "session") or remote.session
+        self._channel.remote = remote._replace(session=session, cwd=configuration.directory(arguments))
+        return await self._channel.look("get-state")
+
+    async def _configure(self, state: Reply) -> None:
+        """The configuration names the session, so only now can the editor be asked for its breakpoints."""
+        self._follower = self._channel.remote.connect().follow(state["seq"])
+        self._channel.tell("initialized")
+        await self._configured.wait()
 
     async def _finish_configuring(self, arguments: Json) -> Json:
         self._configured.set()
@@ -153,13 +174,15 @@ class Adapter:
         return await self._take_turn("evaluate", arguments)
 
     async def _terminate(self, arguments: Json) -> Json:
-        if self._follower:
+        if self._channel.in_reproducer:
+            self._channel.tell("terminated")
+        elif self._follower:
             await self._channel.do("kill")
         return {}
 
     async def _disconnect(self, arguments: Json) -> Json:
         wish = arguments.get("terminateDebuggee")
-        if wish and self._started.is_set() and self._farewell != "reproducer close":
+        if wish and self._started.is_set() and not self._channel.in_reproducer:
             self._farewell = "kill"
         elif wish is False and self._farewell == "kill":
             self._farewell = None  # It stays in the session, for whoever else is there.

@@ -15,13 +15,14 @@ from zxrepl.language import limits
 Handlers = dict[str, Callable[[Json], Awaitable[Json]]]
 
 # The default budget is for those who pay by the byte.
-ROOMY = f"--max-bytes {limits.MIB}"
+ROOMY = f"--max-bytes {limits.LARGEST_REPLY_BYTES}"
 
 
 @dataclass
 class Channel:
     remote: Remote
     connection: Connection
+    in_reproducer: bool = False
 
     async def look(self, command: str, rest: str = "") -> Reply:
         """A command that only fills the editor's panes, and that others need not see."""

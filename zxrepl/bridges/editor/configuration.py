@@ -46,8 +46,6 @@ def launch_line(configuration: Json) -> str:
 
 def attach_line(configuration: Json) -> str | None:
     """None if the editor is to join the program that the session has."""
-    if file := text(configuration, "reproducer"):
-        return shlex.join(["reproducer", "open", "--", file])
     to = text(configuration, "to") or text(configuration, "processId")
     return _line("attach", configuration, "--", to) if to else None
 

@@ -35,6 +35,7 @@ class Console:
             if scope := self._panes.scope_of(arguments):
                 await self._channel.remote.send(f"frame {scope}", quiet=True)
         reply = await self._channel.do(line)
-        self._position.follow(reply)
-        lines = replies.render(replies.command_in(line, {}), reply, text.Page())
+        await self._position.follow(reply)
+        invocation = replies.invocation_of(line)
+        lines = replies.render(invocation.command if invocation else None, reply, text.Page())
         return {"result": "\n".join(each.plain for each in lines), "variablesReference": 0}

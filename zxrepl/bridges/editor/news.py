@@ -17,6 +17,8 @@ class News:
     async def hear(self, event: Reply) -> None:
         channel = self._channel
         match event:
+            case _ if channel.in_reproducer:
+                pass  # The session's own program is not what the editor is looking at.
             case {"event": "output", "output": text}:
                 if "output_dropped" in event:
                     channel.say(f"[{event['output_dropped']} bytes of output skipped]")

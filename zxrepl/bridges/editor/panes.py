@@ -1,15 +1,20 @@
 """What an editor shows of a stop: threads, stacks, variables and watches."""
 
 import itertools
+import os
 import re
+import shlex
 from typing import NamedTuple
 
 from zxrepl.api import CommandError, Reply
 from zxrepl.bridges.editor.channel import Channel, Handlers, known
 from zxrepl.dap.connection import Refused
 from zxrepl.dap.framing import Json
+from zxrepl.language import limits
 
 _PAGE = 200
+# In JavaScript `map["key"]` is a property, not the entry, and assigning to it would seem to work.
+_NOT_INDEXED = ("Map", "Set", "WeakMap", "WeakSet")
 
 
 class _Node(NamedTuple):
@@ -27,9 +32,11 @@ class Panes:
         self._nodes: dict[int, _Node] = {}
         self._ids: dict[_Node, int] = {}
         self._numbers = itertools.count(1)
+        self._served_files: list[str] = []
         self.handlers: Handlers = {
             "threads": self._threads,
             "stackTrace": self._stack,
+            "source": self._text,
             "scopes": self._scopes,
             "variables": self._variables,
             "setVariable": self._set_variable,
@@ -73,7 +80,7 @@ class Panes:
         )
 
     def _frame(self, thread: int, frame: Reply) -> Json:
-        source = self._channel.source(frame["file"]) if "file" in frame else None
+        source = self._source(frame["file"]) if "file" in frame else None
         if source and frame.get("library"):
             source["presentationHint"] = "deemphasize"
         return known(
@@ -86,6 +93,23 @@ class Panes:
                 "presentationHint": "subtle" if frame.get("library") else None,
             }
         )
+
+    def _source(self, file: str) -> Json:
+        """The session serves a file that is not on this machine, and a reproducer's, which may have changed since."""
+        source = self._channel.source(file)
+        is_here = os.path.isfile(source["path"])
+        if self._channel.in_reproducer or not is_here:
+            self._served_files += [file] * (file not in self._served_files)
+            source["sourceReference"] = self._served_files.index(file) + 1
+        return source if is_here else known({**source, "path": None})
+
+    async def _text(self, arguments: Json) -> Json:
+        number = arguments.get("source", {}).get("sourceReference") or arguments["sourceReference"]
+        if not 0 < number <= len(self._served_files):
+            raise Refused("That source is not zxrepl's to serve.")
+        place = shlex.quote(f"{self._served_files[number - 1]}:1")
+        listing = await self._channel.look("list", f"--start 1 --count {limits.SOURCE_BYTES} -- {place}")
+        return {"content": "".join(f"{line}\n" for line in listing["lines"])}
 
     async def _scopes(self, arguments: Json) -> Json:
         scope = self._node(arguments["frameId"]).scope
@@ -118,7 +142,8 @@ class Panes:
         return {"variables": variables}
 
     def _value(self, value: Reply, scope: str, expression: str | None) -> Json:
-        handle = self._id(_Node(scope, value["ref"], expression)) if "ref" in value else 0
+        base = None if value.get("type") in _NOT_INDEXED else expression
+        handle = self._id(_Node(scope, value["ref"], base)) if "ref" in value else 0
         return known({"value": value.get("value", ""), "type": value.get("type"), "variablesReference": handle})
 
     async def evaluate(self, arguments: Json) -> Json:

@@ -55,11 +55,25 @@ class Position:
             if report["success"] and stop in (None, report["stop"]):
                 self.show(report)
 
-    def follow(self, reply: Reply) -> None:
+    async def follow(self, reply: Reply) -> None:
         """Looking back is one client's affair, so no event tells of it."""
-        is_report = "reason" in reply and "processes" not in reply
-        if is_report and (reply.get("past") or self.is_past) and reply["stop"] != self._shown.get("stop"):
-            self.show(reply)
+        is_report = "state" in reply and "processes" not in reply
+        if is_report and (reply.get("past") or self.is_past) and reply.get("stop") != self._shown.get("stop"):
+            await self.arrive(reply)
+
+    async def arrive(self, report: Reply) -> None:
+        """Go where a report says, when nothing has run."""
+        if report.get("past") and "output" in report:
+            self._channel.tell("output", category="stdout", output=report["output"])
+        if report["state"] == "stopped":
+            self.show(report)
+        elif report.get("past"):
+            # The editor would close at an exit, and there would be no stepping back from it.
+            status = report.get("signal", report.get("exit_code", "unknown"))
+            self._channel.say(f"The recording ends here: the program exited with status {status}.")
+            self.show(await self._channel.do("back"))
+        else:
+            self.on_resumed()
 
     def on_resumed(self, stop: int | None = None) -> None:
         if self._shown and (stop is None or stop >= self._shown["stop"]):
@@ -70,14 +84,13 @@ class Position:
     async def _move(self, line: str) -> Json:
         report = await self._channel.do(line)
         if report.get("past"):
-            self.show(report)
+            await self.arrive(report)
         else:
             self.on_resumed()
         return {}
 
     async def _look_at(self, line: str) -> Json:
-        """Nothing runs, so no event will come."""
-        self.show(await self._channel.do(line))
+        await self.arrive(await self._channel.do(line))
         return {}
 
     async def _pause(self, arguments: Json) -> Json:
