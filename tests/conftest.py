@@ -9,6 +9,7 @@ pytest.register_assert_rewrite("support")
 
 from support.driver import Driver  # noqa: E402
 from support.processes import eventually, started_under  # noqa: E402
+from support.replaying import save_and_replay  # noqa: E402
 
 import zxrepl  # noqa: E402
 from zxrepl.sessions import session_names  # noqa: E402
@@ -16,7 +17,10 @@ from zxrepl.sessions import session_names  # noqa: E402
 
 @pytest.fixture
 def zx(tmp_path, monkeypatch):
-    """A session of the test's own, in an empty directory. Afterwards, nothing that it started may be left."""
+    """A session of the test's own, in an empty directory.
+
+    Afterwards nothing that it started may be left, and its reproducer must replay and open.
+    """
     runtime = Path(tempfile.mkdtemp(prefix="zx", dir="/tmp"))  # Short, for the sockets.
     work = tmp_path / "work"
     work.mkdir()
@@ -33,6 +37,7 @@ def zx(tmp_path, monkeypatch):
         each.session.close()
     monkeypatch.setenv("ZXREPL_RUNTIME_DIR", str(runtime))
     logs = "".join(log.read_text() for log in runtime.glob("*.log"))
+    journals = [shutil.copy(journal, tmp_path) for journal in runtime.glob("*.journal*")]
     for name in session_names():
         with zxrepl.connect(name) as session:
             session.send("shutdown")
@@ -40,6 +45,8 @@ def zx(tmp_path, monkeypatch):
     shutil.rmtree(runtime)
     assert survivors == []
     assert "Traceback" not in logs, logs
+    for journal in journals:
+        save_and_replay(journal)
 
 
 @pytest.fixture

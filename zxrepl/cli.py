@@ -64,7 +64,8 @@ def run() -> None:
 def main(argv: list[str]) -> int:
     options = Options(argv)
     only_lines = options.scripts and all(kind == "-c" for kind, _ in options.scripts)
-    if only_lines and options.switches == {"--json"} and not options.launch and not options.lacks_value:
+    is_plain = not (options.launch or options.lacks_value or options.values.keys() - {"--session"})
+    if only_lines and is_plain and options.switches == {"--json"}:
         return _run_lines(options, [line for _, line in options.scripts], oneshot.write_json)
     from zxrepl.language.errors import Failure
     from zxrepl.language.wire import encode
@@ -95,6 +96,8 @@ def _choose_front_end(options: Options, show: "Show") -> int:
         from zxrepl.bridges import editor
 
         return editor.main(options.session)
+    if "--replay" in options.values:
+        return _replay(options, show)
     first = invocation.launch_line(options)
     if options.scripts or not (first or os.isatty(0)) or ("--json" in options.switches and not first):
         return _run_lines(options, invocation.lines_of(options, first), show)
@@ -104,6 +107,19 @@ def _choose_front_end(options: Options, show: "Show") -> int:
     from zxrepl.repl.main import main as repl
 
     return repl(options.session, first, capture="--capture" in options.switches)
+
+
+def _replay(options: Options, show: "Show") -> int:
+    from zxrepl import invocation
+
+    opening = invocation.replay(options, show)
+    if options.scripts:
+        return _run_lines(options, invocation.lines_of(options, opening), show)
+    if "--json" in options.switches or not (os.isatty(0) and os.isatty(1)):
+        return 0
+    from zxrepl.repl.main import main as repl
+
+    return repl(options.session, opening, capture=False)
 
 
 def _show_as_text(line: str, reply: bytes) -> None:

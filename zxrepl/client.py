@@ -135,11 +135,9 @@ class Connection:
                 raise self._frozen() from None
             except OSError:
                 # That daemon left while we were idle, or refused the request for its size and has said so.
-                if reply := self._read_line():
-                    return reply
-                self.close()
-                continue
-            reply = self.receive()
+                reply = self._read_line() or _RETRY
+            else:
+                reply = self.receive()
             if not reply.startswith(_RETRY):
                 return reply
             self.close()

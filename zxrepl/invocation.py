@@ -8,7 +8,7 @@ import stat
 import sys
 import tempfile
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from zxrepl import __version__
 from zxrepl.client import Paths, Unreachable, check_private
@@ -16,10 +16,10 @@ from zxrepl.language import help, textfiles
 from zxrepl.language.errors import Failure
 from zxrepl.language.options import usage
 from zxrepl.language.parser import parse_line
-from zxrepl.language.wire import to_json
+from zxrepl.language.wire import encode, to_json
 
 if TYPE_CHECKING:
-    from zxrepl.cli import Options
+    from zxrepl.cli import Options, Show
 
 
 def answers_by_itself(options: "Options") -> bool:
@@ -58,6 +58,25 @@ def launch_line(options: "Options") -> str | None:
             failure.code, message, f"{failure.hint or ''} `zxrepl --help` lists the options.".strip()
         ) from None
     return line
+
+
+def replay(options: "Options", show: "Show") -> str:
+    """Replay the file, and return the command that opens it."""
+    from zxrepl.replay.replaying import replay
+
+    if options.launch:
+        raise Failure("usage", f"`--replay` runs no program, so it has no use for {options.launch[0]!r:.80}.")
+    path = options.values["--replay"]
+
+    def show_with_line(line: str, reply: dict[str, Any]) -> None:
+        if "--json" not in options.switches:
+            from zxrepl.render.text import visible
+
+            print(f"> {visible(line)}", flush=True)
+        show(line, encode(reply))
+
+    replay(path, show_with_line)
+    return f"reproducer open -- {shlex.quote(path)}"
 
 
 def lines_of(options: "Options", first: str | None) -> Iterator[str]:

@@ -31,6 +31,9 @@ A link may also use these additions, each announced by a capability or simply pr
 - Adjacent library frames with the same `source.origin` are shown folded into one.
 - `held` says that the process was halted for another's stop: it can be looked at, but is no stop of its own.
 - `zxrepl.notice {event, body}` puts an event of the debugger's own in the session's log.
+- A `stopped` with the reason "incidental" is no stop, nor is an "attach" that nobody asked for: the engine goes on
+  with whatever it was doing.
+- `supportsGroupingStacks`: `zxrepl.alike {threadIds, levels}` gives `groups` of ids whose stacks are equal.
 - `supportsConsole`: the debugger has a command language of its own.
 - `supportsFindingFunctions`: `zxrepl.function {name, frameId}` gives its `path` and `line`.
 """

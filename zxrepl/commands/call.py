@@ -186,8 +186,9 @@ def needs_the_present(call: Call) -> Failure:
 
 def no_program(session: Session) -> Failure:
     ending = session.run.ending if session.run else None
-    can_run = session.last_start and session.last_start.target["request"] == "launch"
-    hint = "`run` starts it again." if can_run else "`launch PROGRAM` starts one; `attach PID` joins one."
+    hint = (
+        "`run` starts it again." if session.can_start_again else "`launch PROGRAM` starts one; `attach PID` joins one."
+    )
     if ending is None:
         message = (
             "This session's daemon died, and its program was lost." if session.was_lost else "No program is running."

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from zxrepl.commands import breaking, frames, listing, machine, moving, past, starting, state, streams, values
+from zxrepl.commands import breaking, frames, listing, machine, moving, past, starting, state, streams, tracing, values
 from zxrepl.commands.budget import squeeze
 from zxrepl.commands.call import HANDLERS, Call
 from zxrepl.dap.framing import Json
@@ -20,7 +20,7 @@ from zxrepl.language.wire import encode, to_json
 log = logging.getLogger(__name__)
 
 # Importing a topic binds its handlers.
-TOPICS = (breaking, frames, listing, machine, moving, past, starting, state, streams, values)
+TOPICS = (breaking, frames, listing, machine, moving, past, starting, state, streams, tracing, values)
 
 
 class Dispatcher:
@@ -29,6 +29,7 @@ class Dispatcher:
         self._numbers = itertools.count(1)
         self._calls: dict[int, Call] = {}
         self._cut_replies: dict[int, str] = {}
+        self._cut_numbers = itertools.count(1)
 
     def submit(self, request: Request, home: str | None, respond: Callable[[Json], None]) -> int:
         """Queue a request that has a `cwd`. Returns its number, by which it can be abandoned."""
@@ -37,6 +38,7 @@ class Dispatcher:
         def begin() -> None:
             asker: Json = {"client": request.client, "cwd": request.cwd, "home": home, "seq": request.seq}
             asker |= {name: True for name in ("quiet", "capture") if getattr(request, name)}
+            outside.journal.keep_out(request.env or {})
             outside.journal.add({"kind": "command", "number": number, "request": request.body, **asker})
             outside.sequencer.spawn(f"command {number}", self._run(number, request, home, respond))
 
@@ -74,7 +76,7 @@ class Dispatcher:
         self._calls.pop(number, None)
         reply |= echo
         if not (command and command.effect is Effect.NONE and reply["success"]) and len(encode(reply)) > budget:
-            reply = self._cut_down(number, reply, budget)
+            reply = self._cut_down(reply, budget)
         journal = self.session.outside.journal
         journal.add({"kind": "reply", "number": number, "reply": reply})
         journal.flush()
@@ -116,7 +118,8 @@ class Dispatcher:
                 assert session.run and session.run.inspector
                 await capture(session.run.inspector, session.run)
 
-    def _cut_down(self, number: int, reply: Json, budget: int) -> Json:
+    def _cut_down(self, reply: Json, budget: int) -> Json:
+        number = next(self._cut_numbers)
         self._cut_replies[number] = to_json(reply)
         if len(self._cut_replies) > limits.CUT_REPLIES:
             del self._cut_replies[next(iter(self._cut_replies))]

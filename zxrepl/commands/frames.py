@@ -152,23 +152,38 @@ async def stack(
     )
 
 
+async def _alike(call: Call, levels: int) -> list[list[Thread]]:
+    """The halted threads. Those that their debugger knows to have equal stacks are together, so one speaks for all."""
+    halted = [thread for thread in await _fresh_threads(call) if call.state_of(thread) != "running"]
+    groups: list[list[Thread]] = []
+    for process, some in itertools.groupby(halted, lambda thread: thread.process):
+        by_id = {thread.native_id: thread for thread in some}
+        if process.offers("supportsGroupingStacks") and not call.is_in_past:
+            asked = {"threadIds": list(by_id), "levels": levels}
+            body = await process.request("zxrepl.alike", asked, limits.START_SECONDS)
+            groups += [[by_id[native_id] for native_id in group] for group in body["groups"]]
+        else:
+            groups += [[thread] for thread in by_id.values()]
+    return groups
+
+
 async def _merged_stacks(call: Call, levels: int, start: int, raw: bool) -> replies.Stack:
+    inspector = call.inspector()
     groups: dict[object, tuple[list[Thread], list[Frame]]] = {}
     unseen = 0
-    for thread in await _fresh_threads(call):
-        if (state := call.state_of(thread)) != "running":
-            try:
-                frames = (await call.inspector().stack(thread, levels + 1 if levels else None)).frames
-            except Failure as failure:
-                if failure.code not in ("adapter", "not_captured"):
-                    raise
-                frames = []  # It has ended since it was listed, or nobody looked at it then.
-                unseen += failure.code == "not_captured"
-            key = state, *((each.function, each.path, each.line) for each in frames[: levels or None])
-            groups.setdefault(key, ([], frames))[0].append(thread)
+    for alike in await _alike(call, levels):
+        try:
+            frames = (await inspector.stack(alike[0], levels + 1 if levels else None)).frames
+        except Failure as failure:
+            if failure.code not in ("adapter", "not_captured"):
+                raise
+            frames = []  # It has ended since it was listed, or nobody looked at it then.
+            unseen += failure.code == "not_captured"
+        key = call.state_of(alike[0]), *((each.function, each.path, each.line) for each in frames[: levels or None])
+        groups.setdefault(key, ([], frames))[0].extend(alike)
     stacks, more = [], None
     for members, frames in list(groups.values())[start:]:
-        merged: Json = {"thread_ids": [each.id for each in members[:_MERGED_IDS]]}
+        merged: Json = {"thread_ids": sorted(each.id for each in members)[:_MERGED_IDS]}
         merged |= {"count": len(members)} if len(members) > 1 else {"name": members[0].name}
         merged |= {"blocked": True} if call.state_of(members[0]) == "blocked" else {}
         stacks.append({**merged, "frames": _describe_all(call, frames[: levels or None], raw)})

@@ -1,24 +1,19 @@
-"""Moving the program: continue, the steps, until, trace and pause."""
+"""Moving the program: continue, the steps, until and pause."""
 
 import contextlib
 from collections.abc import AsyncIterator
-from typing import Literal, cast
+from typing import Literal
 
-from zxrepl.commands.budget import page
 from zxrepl.commands.call import Call, handles
 from zxrepl.commands.places import breakpoint_at
-from zxrepl.commands.report import cell
 from zxrepl.commands.waiting import report_when_settled
 from zxrepl.engine.breakpoints import Breakpoint
 from zxrepl.engine.inspector import LiveInspector
 from zxrepl.engine.run import Run
 from zxrepl.engine.stepping import Goal, Step
 from zxrepl.engine.stops import Frame
-from zxrepl.language import limits
-from zxrepl.language.arguments import misuse
 from zxrepl.language.errors import Failure
-from zxrepl.language.replies import RunReport, TraceReport
-from zxrepl.language.words import split_expressions
+from zxrepl.language.replies import RunReport
 
 Kind = Literal["next", "stepIn", "stepOut"]
 _PAUSE_AGAIN_SECONDS = 1
@@ -26,7 +21,7 @@ _OTHER_PROCESSES_SECONDS = 2
 
 
 @contextlib.asynccontextmanager
-async def _moving(call: Call) -> AsyncIterator[Run]:
+async def moving(call: Call) -> AsyncIterator[Run]:
     """The turn to move the program. If the debugger refuses, the stop stands."""
     async with call.session.turn_to_move():
         run = call.run()
@@ -61,7 +56,7 @@ async def _let_go(call: Call, run: Run, *, single_thread: bool = False) -> None:
 
 @handles("continue")
 async def continue_(call: Call, single_thread: bool, timeout: float, until_output: str | None) -> RunReport:
-    async with _moving(call) as run:
+    async with moving(call) as run:
         await _let_go(call, run, single_thread=single_thread)
     return await report_when_settled(call, run, timeout, until_output)
 
@@ -102,7 +97,7 @@ async def step_instruction(call: Call, times: int | None, single_thread: bool, t
 
 
 async def _step(call: Call, kind: Kind, goal: Goal, timeout: float, **manner: bool) -> RunReport:
-    async with _moving(call) as run:
+    async with moving(call) as run:
         inspector = call.live()
         frame = await call.frame()
         process = frame.thread.process
@@ -125,63 +120,18 @@ async def until(call: Call, location: str, timeout: float) -> RunReport:
     async def stop_here(inspector: LiveInspector, frame: Frame) -> bool:
         return True
 
-    async with _moving(call) as run:
+    async with moving(call) as run:
         goal = await breakpoint_at(call, location)
         goal.on_hit = stop_here
-        await _run_to(call, run, goal)
+        await run_to(call, run, goal)
     return await report_when_settled(call, run, timeout)
 
 
-async def _run_to(call: Call, run: Run, own: Breakpoint) -> None:
+async def run_to(call: Call, run: Run, own: Breakpoint) -> None:
     """Go on with a breakpoint of the command's own, which the next stop removes."""
     call.session.add_breakpoint(own)
     await call.session.synchronise()
     await _let_go(call, run)
-
-
-@handles("trace")
-async def trace(
-    call: Call, location: str | None, expressions: str | None, hits: int, start: int | None, timeout: float
-) -> TraceReport:
-    session = call.session
-    if start is not None and location is None:
-        if session.last_trace is None:
-            raise Failure("not_found", "There has been no trace.")
-        return _with_table(call, {"state": session.state}, *session.last_trace, start)
-    columns = split_expressions(expressions or "")
-    rows: list[list[str]] = []
-    if not (location and columns) or start is not None:
-        raise misuse(call.invocation.command, "`trace` needs either LOC and expressions, or `--start`.")
-    if hits > limits.TRACE_ROWS:
-        raise Failure("too_large", f"A trace has at most {limits.TRACE_ROWS} hits.")
-
-    async def add_row(inspector: LiveInspector, frame: Frame) -> bool:
-        rows.append([await cell(inspector, frame, expression) for expression in columns])
-        return len(rows) >= hits
-
-    async with _moving(call) as run:
-        probe = await breakpoint_at(call, location)
-        probe.on_hit, session.last_trace = add_row, (columns, rows)
-        await _run_to(call, run, probe)
-    budget, call.budget = call.budget, call.budget // 2
-    try:
-        report = await report_when_settled(call, run, timeout)
-    finally:
-        call.budget = budget
-        if timeout and run.state == "running":
-            session.remove_breakpoint(probe)
-            await session.synchronise()
-    if not probe.verified and not rows:
-        report["note"] = f"{location} never bound. {probe.message or ''}".strip()
-    return _with_table(call, report, columns, rows, 0)
-
-
-def _with_table(call: Call, report: RunReport, columns: list[str], rows: list[list[str]], start: int) -> TraceReport:
-    def build(some: list[list[str]]) -> TraceReport:
-        total = {"total": len(rows)} if len(some) < len(rows) else {}
-        return cast(TraceReport, {**report, "columns": columns, "rows": some, **total})
-
-    return page(build, rows[start:], call.budget, lambda count: f"trace --start {start + count}")
 
 
 @handles("pause")

@@ -108,7 +108,7 @@ def _with_frame(call: Call, stop: Stop, frame: Frame, report: RunReport, *, whol
     values = [value for value in frame.locals or [] if value.role != "returned"]
     changed = [value for value in values if before is not None and _differs(value, before.get(value.name))]
     for value in frame.locals or []:
-        if value.role == "returned":
+        if value.role == "returned" and stop.ends_finish:
             report["returned"] = shown(value, limits.LISTED_VALUE_CHARS)
     is_brief = (
         stop.ends_step and before is not None and not whole and stop.reason != "exception" and "returned" not in report

@@ -20,8 +20,9 @@ from zxrepl.language.replies import RunReport
 
 @handles("launch")
 async def launch(call: Call, capture: bool, **arguments: Any) -> RunReport:
+    _skip_interpreter(arguments)
     if sum(bool(arguments[name]) for name in ("program", "module", "config")) != 1:
-        raise misuse(call.invocation.command, "`launch` needs one of PROGRAM, `-m MODULE` and `--config NAME`.")
+        raise misuse(call.invocation.command, "`launch` needs exactly one of PROGRAM, `-m MODULE` and `--config NAME`.")
     was_capturing = call.session.is_capturing
     call.session.is_capturing |= capture
     try:
@@ -29,6 +30,19 @@ async def launch(call: Call, capture: bool, **arguments: Any) -> RunReport:
     except Failure:
         call.session.is_capturing = was_capturing
         raise
+
+
+def _skip_interpreter(arguments: dict[str, Any]) -> None:
+    """`launch python app.py` means the script, not the interpreter's own C code, unless a debugger is named."""
+    program, args = arguments["program"] or "", arguments["args"]
+    script = args[0] if args and not arguments["module"] else ""
+    if arguments["adapter"] or arguments["python"]:
+        return
+    if re.fullmatch(r"(.*/)?python[\d.]*", program) and (arguments["module"] or script.endswith(".py")):
+        arguments["python"] = program
+    elif not (program == "node" and script.endswith((".js", ".mjs", ".cjs", ".ts"))):
+        return
+    arguments["program"], arguments["args"] = (script, args[1:]) if script else (None, args)
 
 
 @handles("attach")
@@ -58,19 +72,19 @@ async def run_(call: Call, timeout: float, until_output: str | None) -> RunRepor
     if live:
         hint = "`continue` goes on, `restart` starts it afresh, and `finish` runs to the end of the function."
         raise Failure("busy", f"{live.program} is live already.", hint)
-    return await _start(call, _last_launch(call, stop_on_entry=False), [], timeout, until_output)
+    return await _start(call, last_launch(call, stop_on_entry=False), [], timeout, until_output)
 
 
 @handles("restart")
 async def restart(call: Call, timeout: float, until_output: str | None) -> RunReport:
-    return await _start(call, _last_launch(call), [], timeout, until_output)
+    return await _start(call, last_launch(call), [], timeout, until_output)
 
 
-def _last_launch(call: Call, **changes: Any) -> Start:
+def last_launch(call: Call, **changes: Any) -> Start:
     last = call.session.last_start
     if last is None:
         raise no_program(call.session)
-    if last.target["request"] != "launch":
+    if not call.session.can_start_again:
         raise Failure("unsupported", "The program was attached to, so it is not ours to start.", "`attach` joins one.")
     return Start(last.target | changes, call.env if last.env is None else last.env)
 

@@ -11,15 +11,16 @@ from collections.abc import Callable
 from zxrepl import __version__
 from zxrepl.adapters.output import Output
 from zxrepl.client import Paths
+from zxrepl.commands.call import relative_to
 from zxrepl.commands.dispatch import Dispatcher
 from zxrepl.config import Config
 from zxrepl.daemon.files import ConfigCache, SessionFile
-from zxrepl.daemon.peer import Peer
+from zxrepl.daemon.peer import Leaving, Peer
+from zxrepl.daemon.recorder import Recorder
 from zxrepl.dap.framing import Json
 from zxrepl.engine.outside import Outside
 from zxrepl.engine.session import Session
 from zxrepl.host.world import LiveWorld
-from zxrepl.journal.writer import FileJournal, Journal
 from zxrepl.language import limits
 from zxrepl.language.errors import Failure
 from zxrepl.language.parser import expand_alias
@@ -40,8 +41,8 @@ class Daemon:
             self._config = self.config_for(dict(os.environ))
         about = {"session": name, "daemon_pid": os.getpid(), "socket": self.paths.socket}
         self.world = LiveWorld(self.paths.scratch, about, self.config_for)
-        self.journal = FileJournal(self.paths.journal) if self._config.journal else Journal()
-        outside = Outside(self.world, self.journal)
+        self._recorder = Recorder(self.paths, is_on=self._config.journal)
+        outside = Outside(self.world, self._recorder.journal)
         self.session = Session(outside)
         self.dispatcher = Dispatcher(self.session)
         self.world.tell, self.world.on_output, self.world.run_command = outside.hear, self._on_output, self._run_command
@@ -89,7 +90,7 @@ class Daemon:
         if request.version not in (None, __version__) and not (self.session.live_run or self.session.starting):
             self._leaving.set()
         if self._leaving.is_set() or self._is_shut_down:
-            raise _Retry
+            raise Leaving
         if request.version not in (None, __version__) and not is_always_served:
             message = f"This session is held by zxrepl {__version__}, not {request.version}, and has a live program."
             raise Failure("daemon", message, "Finish with that version, or end the session with `shutdown`.")
@@ -143,28 +144,40 @@ class Daemon:
 
     async def _run_command(self, name: str, arguments: Json, cwd: str, env: dict[str, str]) -> Json:
         """The commands that touch the host."""
-        from zxrepl import sessions
+        match name:
+            case "sessions":
+                from zxrepl.sessions import list_sessions
 
-        if name == "sessions":
-            return dict(await asyncio.to_thread(sessions.list_sessions, self.paths.session))
-        if name == "adapters":
-            from zxrepl.adapters.registry import survey
+                return dict(await asyncio.to_thread(list_sessions, self.paths.session))
+            case "adapters":
+                from zxrepl.adapters.registry import survey
 
-            return {"adapters": await asyncio.to_thread(survey, env, self.config_for(env))}
+                return {"adapters": await asyncio.to_thread(survey, env, self.config_for(env))}
+            case "reproducer status":
+                return dict(self._recorder.status(self.session))
+            case "reproducer generate":
+                return _from(cwd, await self._recorder.generate(self.world, cwd, **arguments))
+            case "shutdown":
+                return await self._shut_down()
+        from zxrepl.replay.worker import in_worker
+
+        path = os.path.normpath(os.path.join(cwd, arguments["file"]))
+        if name == "reproducer info":
+            return _from(cwd, await in_worker("info", {"path": path}))
+        return await in_worker("rerun", {"path": path, "cwd": cwd}, env | {"ZXREPL_RUNTIME_DIR": self.paths.directory})
+
+    async def _shut_down(self) -> Json:
+        from zxrepl.sessions import remove_files
+
         self._is_shut_down = True
         await self.world.close()
-        self.journal.close()
+        self._recorder.journal.close()
+        keeps_journal = self.session.is_capturing and self._config.journal
         if not self._has_removed_files:
-            sessions.remove_files(self.paths)
+            remove_files(self.paths, keep_journal=keeps_journal)
         self._has_removed_files = True
-        return {}
+        return {"note": "The capture is kept: `reproducer generate` still saves it."} if keeps_journal else {}
 
 
-class _Retry(Failure):
-    """Tells our client that its request was not run, and that a new daemon will take it."""
-
-    def __init__(self) -> None:
-        super().__init__("daemon", "This daemon is leaving.", "Connect again.")
-
-    def reply(self) -> Json:
-        return {"success": False, "error": "daemon", "retry": True, **super().reply()}
+def _from(cwd: str, reply: Json) -> Json:
+    return {**reply, "path": relative_to(cwd, reply["path"])}

@@ -17,6 +17,16 @@ if TYPE_CHECKING:
 _STREAMED_BYTES = 64 * limits.KIB
 
 
+class Leaving(Failure):
+    """Tells our client that its request was not run, and that a new daemon will take it."""
+
+    def __init__(self) -> None:
+        super().__init__("daemon", "This daemon is leaving.", "Connect again.")
+
+    def reply(self) -> Json:
+        return {"success": False, "error": "daemon", "retry": True, **super().reply()}
+
+
 class Peer(asyncio.Protocol):
     """A client that does not read its replies is simply not read from, so it holds nobody up."""
 
@@ -27,6 +37,7 @@ class Peer(asyncio.Protocol):
         self._running: int | None = None
         self._is_skipping = False  # through the rest of an oversized line
         self._is_choked = False
+        self._is_our_client = False
         self._has_finished_asking = False
         self._follower: Request | None = None
         self._streamed: tuple[Output, int] | None = None
@@ -97,8 +108,9 @@ class Peer(asyncio.Protocol):
     def _take(self, line: bytearray) -> None:
         try:
             request = read_request(line.decode("utf-8-sig", errors="surrogateescape"))
+            self._is_our_client = request.version is not None
             # Our own client waits for its reply. If it has given up, on a frozen daemon say, it has told its user so.
-            if not (request.version and self._has_gone()):
+            if not (self._is_our_client and self._has_gone()):
                 request = self._daemon.admit(request)
                 self._running = self._daemon.submit(request, lambda reply: self._respond(request, reply))
         except Failure as failure:
@@ -150,4 +162,6 @@ class Peer(asyncio.Protocol):
     def say_goodbye(self) -> None:
         if self._follower:
             self.send({"event": "shutdown"})
+        elif self._is_our_client and not self._running:
+            self.send(Leaving().reply())  # For a request that is on its way.
         self._transport.close()

@@ -126,7 +126,7 @@ class Connection(asyncio.Protocol):
         except Refused as refusal:
             self._write({**response, "success": False, "message": str(refusal), "body": {}})
         else:
-            self._write({**response, "success": True, "body": body})
+            self._write({**response, "success": True, **({"body": body} if body else {})})
 
 
 def _fields(body: object) -> Json:

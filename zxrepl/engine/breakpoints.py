@@ -10,6 +10,7 @@ from zxrepl.engine.processes import Process
 from zxrepl.engine.stops import Frame
 from zxrepl.language.errors import Failure
 
+OnHit = Callable[[LiveInspector, Frame], Awaitable[bool]]
 # What the user said, as opposed to what became of it.
 SETTINGS = ("path", "requested_line", "function", "condition", "from_hit", "log", "temporary")
 
@@ -28,7 +29,7 @@ class Breakpoint:
     temporary: bool = False
     enabled: bool = True
     # A command's own breakpoint is never listed. It has this instead, which says whether to stop at a hit.
-    on_hit: Callable[[LiveInspector, Frame], Awaitable[bool]] | None = None
+    on_hit: OnHit | None = None
 
     key: int = 0  # its id; negative for a command's own
     bound_path: str | None = None

@@ -29,7 +29,7 @@ class Halt(NamedTuple):
     @property
     def is_hit(self) -> bool:
         """Whether it must be reported even when it comes together with another."""
-        return self.body.get("reason") not in ("step", "pause", "entry", "attach", None)
+        return self.body.get("reason") not in ("step", "pause", "entry", "attach", "incidental", None)
 
 
 class Ending(NamedTuple):

@@ -77,6 +77,10 @@ class Session:
     def live_run(self) -> Run | None:
         return self.run if self.run and not self.run.ending else None
 
+    @property
+    def can_start_again(self) -> bool:
+        return bool(self.last_start and self.last_start.target["request"] == "launch")
+
     def client(self, name: str) -> Client:
         client = self._clients[name] = self._clients.pop(name, Client())
         if len(self._clients) > limits.CLIENTS:
@@ -118,14 +122,16 @@ class Session:
         finally:
             self.starting = None
 
-    async def adopt(self, run: Run) -> None:
-        """Make a prepared run the session's, in place of any other, and let its program go."""
+    async def adopt(self, run: Run, own: Breakpoint | None = None) -> None:
+        """Make a prepared run the session's, in place of any other, and let it go, with a command's `own` breakpoint."""
         try:
             if self.run:
                 await self.run.discard()
             if run.ending:
                 raise Failure("launch_failed", run.ending.lost or "The program ended before it could start.")
             self.breakpoints.begin_run()
+            if own:
+                self.breakpoints.add(own)
             self.run, self.was_lost, run.is_adopted = run, False, True
         finally:
             self.starting = None
@@ -186,6 +192,7 @@ class Session:
         previous = self.stops[-1] if self.stops else None
         stop.number = previous.number + 1 if previous else 1
         stop.run, stop.sources, stop.names_process = run.number, run.sources, run.has_had_children
+        stop.ends_finish = bool(stop.ends_step and run.step and run.step.kind == "stepOut")
         stop.note_threads(run.threads())
         stop.follow(previous)
         if run.step and run.step.thread is not stop.thread:

@@ -15,10 +15,15 @@ _Field = TypeVar("_Field")
 _DEEPEST = 100
 # Each table has the fields that are stored as they are. Their names are part of the file format.
 _VALUE = {"name": str, "text": str, "type": str, "role": str, "total": int, "items": int, "whole_text": str}
-_FRAME = {"address": str, "origin": str}
+_FRAME: dict[str, type] = {"address": str, "origin": str}
 _STOP = {
-    "number": int, "run": int, "frame": int, "breakpoint": int, "test": str, "output": str,
-    **dict.fromkeys(("post_mortem", "blocked", "names_process", "is_captured"), bool),
+    "number": int,
+    "run": int,
+    "frame": int,
+    "breakpoint": int,
+    "test": str,
+    "output": str,
+    **dict.fromkeys(("post_mortem", "blocked", "names_process", "ends_finish", "is_captured"), bool),
 }
 
 
@@ -38,7 +43,7 @@ def _write_thread(thread: Thread, stop: Stop) -> Json:
 
 def _write_frame(frame: Frame) -> Json:
     place = {"function": frame.function, "path": frame.path, "line": frame.line, "is_own": frame.is_own}
-    scopes = frame.scopes and [_write_value(scope) for scope in frame.scopes]
+    scopes = [_write_value(scope) for scope in frame.scopes or []]
     seen = {
         "scopes": scopes,
         "has_locals": frame.locals is not None,
@@ -101,7 +106,7 @@ def _read_stop(outside: Outside, stored: Json) -> Stop:
 
 
 def _read_frame(thread: Thread, index: int, stored: Json) -> Frame:
-    place = {"path": None, "line": None, **_read_fields(stored, {"path": str, "line": int, **_FRAME})}
+    place: Json = {"path": None, "line": None, **_read_fields(stored, {"path": str, "line": int, **_FRAME})}
     frame = Frame(thread, index, _as(str, stored["function"]), is_own=bool(stored.get("is_own")), **place)
     if "scopes" in stored or "has_locals" in stored:
         frame.scopes = [_read_value(each) for each in stored.get("scopes", [])]

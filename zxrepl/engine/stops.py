@@ -84,6 +84,7 @@ class Stop:
     blocked: bool = False
     names_process: bool = False
     ends_step: bool = False
+    ends_finish: bool = False
     is_captured: bool = False
     output: str | None = None  # as its first report gave it
     weight: int = 0  # roughly, the bytes of memory that it holds

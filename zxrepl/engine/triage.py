@@ -98,7 +98,8 @@ class Triage:
         if stop.reason in ("breakpoint", "watchpoint"):
             is_wanted = not frames or await self._count_hits(halt, inspector, frames[0])
         else:
-            is_wanted = stop.reason != "attach" or run.pause_reason is not None
+            is_unasked_for = stop.reason == "attach" and run.pause_reason is None
+            is_wanted = not is_unasked_for and halt.body.get("reason") != "incidental"
         if is_wanted and not (step and stop.reason == "step" and stop.thread is step.thread and not stop.ends_step):
             stop.ends_step = bool(step and stop.thread is step.thread)
             return True

@@ -30,6 +30,7 @@ class LiveWorld:
         self.on_output: Callable[[Output], None] = lambda output: None
         self.run_command: Callable[..., Awaitable[Json]] | None = None
         self.current: Debuggee | None = None
+        self.has_started = False  # whether any program was ever asked for
         self._scratch = scratch
         self._about = about
         self._config_for = config_for
@@ -67,7 +68,7 @@ class LiveWorld:
         return await self.run_command(name, arguments, cwd, env)
 
     async def _ask_start(self, run: int, target: Json, env: dict[str, str]) -> Json:
-        config = self._config_for(env)
+        config, self.has_started = self._config_for(env), True
         resolved = targets.resolve(target, env)
         name = resolved.adapter = registry.choose(resolved, config)
         kind = registry.debugger_type(name, config)

@@ -3,8 +3,11 @@
 import json
 import logging
 import os
+from collections.abc import Iterable
 from typing import Any
 
+from zxrepl.journal import secrets
+from zxrepl.journal.masking import Masker
 from zxrepl.language import limits
 
 log = logging.getLogger(__name__)
@@ -12,11 +15,18 @@ Record = dict[str, Any]
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
+def as_lines(records: Iterable[Record]) -> str:
+    return "".join([_encode(record) + "\n" for record in records])
+
+
 class Journal:
     """Takes records and keeps none. This is what a session has when its journal is switched off."""
 
     def add(self, record: Record) -> None:
         """The record must not be changed afterwards: it is written later, when there is nothing else to do."""
+
+    def keep_out(self, env: dict[str, str]) -> None:
+        """Never write this environment's secrets."""
 
     def flush(self) -> None:
         pass
@@ -32,21 +42,28 @@ class FileJournal(Journal):
         self.path = path
         self.bytes = 0
         self.ended: str | None = None  # why, once it has
+        self.masker = Masker()
         self._unwritten: list[Record] = []
+        self._last_env: dict[str, str] = {}
         self._fd: int | None = None
 
     def add(self, record: Record) -> None:
         if not self.ended:
             self._unwritten.append(record)
 
+    def keep_out(self, env: dict[str, str]) -> None:
+        if env != self._last_env:
+            self._last_env = env
+            self.masker.learn(secrets.in_environment(env))
+
     def flush(self) -> None:
         if not self._unwritten:
             return
         records, self._unwritten = self._unwritten, []
-        data = self._lines(records).encode()
+        data = self._masked_lines(records).encode()
         if self.bytes + len(data) > limits.JOURNAL_BYTES:
             self.ended = f"it reached its limit of {limits.JOURNAL_BYTES // limits.MIB} MiB"
-            data = self._lines([{"kind": "end", "why": self.ended}]).encode()
+            data = as_lines([{"kind": "end", "why": self.ended}]).encode()
         try:
             if self._fd is None:
                 self._fd = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o600)
@@ -61,5 +78,10 @@ class FileJournal(Journal):
         self.flush()
         self.ended = self.ended or "the session was shut down"
 
-    def _lines(self, records: list[Record]) -> str:
-        return "".join([_encode(record) + "\n" for record in records])
+    def _masked_lines(self, records: list[Record]) -> str:
+        text, before = as_lines(records), self.masker.places
+        if self.masker.may_be_in(text):
+            masked = self.masker.mask(records)
+            if self.masker.places > before:
+                return as_lines([{"kind": "masked", "places": self.masker.places - before}, *masked])
+        return text

@@ -71,6 +71,8 @@ def unknown_command(typed: str) -> Failure:
 def _suggestion(typed: str, words: list[str]) -> str:
     if habit := _HABITS.get(" ".join(words)) or _HABITS.get(words[0]):
         return f"Here that is {habit}."
+    if words[0].partition(";")[0] in BY_WORD:
+        return "A line is one command. Give each its own line, or its own `-c`."
     shown = typed if len(typed) <= 60 else "..."
     if re.match(r"[\w.\[\]]+\s*=(?!=)", typed):
         return f"To assign, use `set {shown}`."

@@ -25,7 +25,8 @@ def parse_location(text: str, *, whole_file: bool = False) -> Location:
     if found := _SOURCE_FILE.fullmatch(text):
         if whole_file and not found[2]:
             return Location(text)
-        raise Failure("usage", f"{text!r:.120} names a file but no line.", _FORMS)
+        hint = f"Name the function alone: `{found[2][1:]:.80}`." if len(found[2] or "") > 1 else _FORMS
+        raise Failure("usage", f"{text!r:.120} names a file but no line.", hint)
     if not text.strip():
         raise Failure("usage", "The place is empty.", _FORMS)
     return Location(function=text)

@@ -12,6 +12,7 @@ from zxrepl.language.words import Scanner
 
 # zxdb's way to scope one command: `thread 2 frame 1 print x`.
 _SCOPE_PREFIX = re.compile(r"\s*(process|pr|thread|t|frame|f)\s+(p?[0-9]+)\s+(?=[a-zA-Z])")
+_OPTION_AT_END = re.compile(r"\s(--[a-z-]+)\s+[\w.]+\s*$")
 
 
 def parse_line(line: str, home: str | None = None) -> Invocation:
@@ -86,7 +87,7 @@ class _ArgumentReader:
         elif not scanner.peek() or (joined and scanner.line[scanner.position].isspace()):
             raise misuse(self._command, f"`{flag}` needs {parameter.metavar}.")
         else:
-            self._store(parameter, scanner.rest() if parameter.kind in FREE_TEXT else scanner.word())
+            self._store(parameter, self._free_text(parameter) if parameter.kind in FREE_TEXT else scanner.word())
         if parameter.ends_options:
             self._options_ended = True
             self._positionals = [each for each in self._positionals if each.repeated]
@@ -96,7 +97,7 @@ class _ArgumentReader:
             raise misuse(self._command, f"`{self._command.name}` does not expect {self._scanner.peek()!r:.80}.")
         parameter = self._positionals[0]
         if parameter.kind in FREE_TEXT:
-            self._store(parameter, self._scanner.rest())
+            self._store(parameter, self._free_text(parameter))
         elif parameter.kind is Kind.TARGET:
             target = self._scanner.up_to("=")
             if not target:
@@ -107,6 +108,20 @@ class _ArgumentReader:
             self._store(parameter, self._scanner.word())
         if not parameter.repeated:
             del self._positionals[0]
+
+    def _free_text(self, parameter: Parameter) -> str:
+        """`x --depth 1` is an expression in no language, so it is refused before it can fail at every step."""
+        text = self._scanner.rest()
+        last = _OPTION_AT_END.search(text[-200:]) if parameter.kind is Kind.EXPRESSION else None
+        if (
+            last
+            and last[1] in self._options
+            and self._options[last[1]].kind is not Kind.FLAG
+            and not self._options_ended
+        ):
+            hint = f"Put it first: `{self._command.name} {last[0].strip()} ...`."
+            raise misuse(self._command, f"{last[1]} comes after an expression, which takes the rest of the line.", hint)
+        return text
 
     def _store(self, parameter: Parameter, value: str | bool) -> None:
         if parameter.repeated:

@@ -173,6 +173,7 @@ MOVING = (
         argument("location", Kind.LOCATION, "LOC", "FILE:LINE, LINE or a function.", required=False),
         argument("expressions", Kind.EXPRESSION, "EXPRS", "Expressions, with commas between.", required=False),
         option("--hits N", Kind.COUNT, "Stop at this hit.", default=20),
+        flag("--restart", "Start the program afresh first."),
         option("--start N", Kind.INDEX, "Only show the last table again, from this row."),
         TIMEOUT,
         details="An expression that fails at a hit gives a cell that says so.",

@@ -1,0 +1,105 @@
+import zipfile
+
+import pytest
+
+from zxrepl.journal import secrets
+from zxrepl.journal.masking import Masker
+from zxrepl.journal.secrets import Secret
+
+KEY = "sk-live-" + "".join(f"{number:x}Q" for number in range(120))
+PROGRAM = """
+    import os
+    def main():
+        key = os.environ["SERVICE_API_KEY"]
+        password = "".join(reversed("yrettab-esroh-tcerroc"))
+        settings = {"db_secret": "in-the-" + "dictionary", "user": "alice@example.com"}
+        header = "Bearer " + password
+        print(key, password, os.environ["REGION"][:2])
+        return header
+    main()
+"""
+
+
+def contents(path):
+    with zipfile.ZipFile(path) as zipped:
+        return "\n".join(zipped.read(name).decode() for name in zipped.namelist())
+
+
+def test_secrets_are_masked_everywhere_and_the_file_still_replays(zx, monkeypatch):
+    monkeypatch.setenv("SERVICE_API_KEY", KEY)
+    monkeypatch.setenv("HARMLESS", "never-looked-at")
+    zx.write("app.py", PROGRAM)
+    stop = zx("launch app.py -b app.py:8 --env 'REGION=eu west' --capture")
+    assert KEY[:100] in stop["locals"]["key"]
+    for line in ("p key", "p key[:30] + '...'", "p header", "output --from 9 --max-bytes 256", "continue", "restart"):
+        zx(line)
+    with open(zx("reproducer status")["journal"]) as journal:
+        assert KEY[12:24] not in journal.read()
+    assert zx("reproducer generate app.zxr --redact '\\w+@example.com'")["holds"]["masked"] > 10
+    text = contents("app.zxr")
+    for hidden in (KEY[:8], KEY[12:24], KEY[-12:], "correct-horse", "in-the-dictionary", "alice@", "eu west"):
+        assert hidden not in text
+    assert "never-looked-at" not in text
+    status, replies = zx.shell_json("--replay", "app.zxr")
+    assert (status, replies[3]["value"]) == (0, "'Bearer " + "*" * 21 + "'")
+    assert zx("reproducer open app.zxr")["code"] == "return header"
+
+
+def test_without_sources(orders):
+    orders("list")
+    orders("next")
+    assert orders("reproducer generate bare.zxr --no-sources")["holds"]["sources"] == []
+    assert "round(" not in contents("bare.zxr")
+    status, (stop, listing, step) = orders.shell_json("--replay", "bare.zxr")
+    assert (status, stop["line"], listing["error"], step["changed"]) == (0, 26, "not_captured", {"tax": "13.4"})
+    assert "code" not in orders("reproducer open bare.zxr")
+    orders.fails("list", "not_captured")
+
+
+def test_any_redaction_still_replays(orders):
+    orders("next")
+    for pattern in ("stopped|line|e", "orders", "."):
+        orders(f"reproducer generate all.zxr --redact '{pattern}'")
+        assert orders.shell_json("--replay", "all.zxr")[0] == 0
+
+
+@pytest.mark.parametrize("name", ["password", "dbPassword", "GITHUB_TOKEN", "apiKey", "STRIPE_KEY", "'client-secret'"])
+def test_secret_names(name):
+    assert secrets.is_secret_name(name)
+
+
+@pytest.mark.parametrize(
+    "name", ["key", "sort_key", "PWD", "OLDPWD", "author", "tokens", "SSH_AUTH_SOCK", "TOKEN_FILE"]
+)
+def test_ordinary_names(name):
+    assert not secrets.is_secret_name(name)
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["'hunter2hunter2'", '"hunter2hunter2"', '0x000055d0 "hunter2hunter2"', "b'hunter2hunter2'"],
+)
+def test_a_secret_as_each_debugger_spells_it(value):
+    assert list(secrets.in_variable("self.password", value)) == [Secret("hunter2hunter2")]
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ('a correct"horse-battery b', "a ********************* b"),
+        ("'correct\\\"horse-battery'", "'correct\\\"*************'"),
+        ("'correct\"ho…", "'**********…"),
+        ("'corr...ttery'", "'****...*****'"),
+        ("correct me, battery", "correct me, battery"),
+    ],
+)
+def test_whole_escaped_and_cut(text, masked):
+    masker = Masker()
+    masker.learn([Secret('correct"horse-battery')])
+    assert masker.mask_text(text) == masked
+
+
+def test_a_secret_known_only_by_its_beginning_is_masked_to_its_end():
+    masker = Masker()
+    masker.learn(secrets.in_variable("token", "'abcdefghij…"))
+    assert masker.mask_text("sent abcdefghijklmnop today") == "sent **************** today"

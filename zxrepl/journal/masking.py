@@ -1,0 +1,100 @@
+"""Replacing secrets with stars. The length stays, so that offsets and budgets in a masked record still hold."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from zxrepl.journal.secrets import SHORTEST, Secret
+
+_SHORTEST_PIECE = 4
+_CUT_MARK = re.compile(r"…|\.\.\.")
+_EXCERPT = re.compile(r'"(?:text|output)":"[^"]')
+_SPELLED_OTHERWISE = re.compile(r"""\\.|[\\'"\n\r\t]""")
+_REST_OF_A_WORD = re.compile(r"""[^\s'"`\\]*""")
+# These hold our own words and the protocol's, never the program's, and a replay depends on them.
+_STRUCTURE = frozenset(
+    {"kind", "topic", "command", "what", "event", "reason", "error", "deadline", "request", "context", "adapter"}
+    | {"presentationHint", "filter", "filters", "state"}
+)
+
+
+class Masker:
+    def __init__(self, patterns: Iterable[str] = ()) -> None:
+        self.secrets: set[Secret] = set()
+        self.places = 0  # how many it has masked
+        self._patterns = [re.compile(pattern) for pattern in patterns]
+        self._spellings: dict[str, bool] = {}  # to whether only the beginning is known
+        self._ends: set[str] = set()
+
+    def learn(self, secrets: Iterable[Secret]) -> None:
+        for secret in set(secrets) - self.secrets:
+            self.secrets.add(secret)
+            for spelling in _spellings(secret.text):
+                self._spellings[spelling] = secret.is_cut and secret.text.endswith(spelling)
+                ends = spelling[:_SHORTEST_PIECE], spelling[-_SHORTEST_PIECE:]
+                self._ends |= {json.dumps(end)[1:-1] for end in ends}
+
+    def may_be_in(self, encoded: str) -> bool:
+        """A quick test on JSON text, for sparing most records the slow one."""
+        return bool(self._ends) and (any(end in encoded for end in self._ends) or bool(_EXCERPT.search(encoded)))
+
+    def mask(self, data: Any, key: str = "") -> Any:
+        if isinstance(data, str):
+            return data if key in _STRUCTURE else self.mask_text(data, is_excerpt=key in ("text", "output"))
+        if isinstance(data, list):
+            return [self.mask(item, key) for item in data]
+        if isinstance(data, dict):
+            return {name: self.mask(item, name) for name, item in data.items()}
+        return data
+
+    def mask_text(self, text: str, *, is_excerpt: bool = False) -> str:
+        spans = [found.span() for pattern in self._patterns for found in pattern.finditer(text) if found[0]]
+        for spelling, is_cut in self._spellings.items():
+            spans += _spans_of(spelling, text, is_cut, is_excerpt)
+        if not spans:
+            return text
+        characters = list(text)
+        for start, end in spans:
+            self.places += bool(text[start:end].strip("*\r\n"))
+            # Line ends stay, or a masked source file would list the wrong lines.
+            characters[start:end] = [each if each in "\r\n" else "*" for each in text[start:end]]
+        return "".join(characters)
+
+
+def _spellings(text: str) -> set[str]:
+    """A program prints a secret as it is, and a debugger escapes it. What lies between the escapes is in both."""
+    return {text, *(piece for piece in _SPELLED_OTHERWISE.split(text) if len(piece) >= SHORTEST)}
+
+
+def _spans_of(secret: str, text: str, is_cut: bool, is_excerpt: bool) -> Iterator[tuple[int, int]]:
+    """Where it stands whole, and where a cut has left its beginning or its end."""
+    if is_excerpt and len(text) >= SHORTEST and text in secret:
+        yield 0, len(text)
+    for start in _positions(secret[:_SHORTEST_PIECE], text):
+        end = start + _common_length(secret, text[start : start + len(secret)])
+        if end - start == len(secret):
+            rest = _REST_OF_A_WORD.match(text, end) if is_cut else None
+            yield start, rest.end() if rest else end
+        elif _is_at_a_cut(text, end) or (end == len(text) and (is_excerpt or text[0] in "'\"")):
+            yield start, end
+    for last in _positions(secret[-_SHORTEST_PIECE:], text):
+        end = last + _SHORTEST_PIECE
+        start = end - _common_length(secret[::-1], text[max(end - len(secret), 0) : end][::-1])
+        if end - start < len(secret) and (text.endswith(("…", "..."), 0, start) or (start == 0 and is_excerpt)):
+            yield start, end
+
+
+def _is_at_a_cut(text: str, end: int) -> bool:
+    return bool(_CUT_MARK.match(text, end) or (text[end : end + 1] in ("'", '"') and _CUT_MARK.match(text, end + 1)))
+
+
+def _positions(piece: str, text: str) -> Iterator[int]:
+    position = text.find(piece)
+    while position >= 0:
+        yield position
+        position = text.find(piece, position + 1)
+
+
+def _common_length(one: str, other: str) -> int:
+    return next((index for index, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]), len(other))

@@ -1,0 +1,69 @@
+"""Taking out of a journal what must not be shared."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from zxrepl.engine.sources import split_lines
+from zxrepl.journal import secrets
+from zxrepl.journal.archive import is_source
+from zxrepl.journal.masking import Masker
+from zxrepl.journal.secrets import Secret
+from zxrepl.journal.writer import Record
+
+HIDDEN = "***"
+ENV_OPTION = re.compile(r"""(?<!\S)--env(?:=|\s+)((?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\])+)""")
+
+
+def mask(records: list[Record], masker: Masker) -> list[Record]:
+    """The masker learns the secrets that the records reveal, and counts what it hides."""
+    records = [_without_environment(record, masker) for record in records]
+    masker.learn(_secrets_in(records))
+    return [masker.mask(record) for record in records]
+
+
+def without_sources(records: list[Record]) -> list[Record]:
+    """Each file's length stays, so that a breakpoint's line is accepted as it was."""
+    opened = {each["id"] for each in records if each["kind"] == "ask" and each["topic"] == "reproducer"}
+
+    def stripped(record: Record) -> Record:
+        if record["kind"] == "answer" and record["id"] in opened and "result" in record:
+            return {**record, "result": {**record["result"], "sources": []}}
+        return {**record, "result": len(split_lines(record["result"]))} if is_source(record) else record
+
+    return [stripped(record) for record in records]
+
+
+def _secrets_in(records: list[Record]) -> Iterator[Secret]:
+    evaluated: dict[int, str] = {}
+    for record in records:
+        if record["kind"] == "ask" and record["details"].get("command") in ("evaluate", "setExpression"):
+            evaluated[record["id"]] = str(record["details"]["arguments"].get("expression"))
+        elif record["kind"] == "answer" and record["id"] in evaluated and isinstance(record.get("result"), dict):
+            value = record["result"].get("result") or record["result"].get("value")
+            yield from secrets.in_variable(evaluated[record["id"]], str(value))
+        if record["kind"] != "reply":
+            yield from secrets.in_data(record)
+
+
+def _without_environment(data: Any, masker: Masker, key: str = "") -> Any:
+    """Hide the value of every `--env NAME=VALUE`, in a line, in a JSON request, and in what they became."""
+
+    def hidden(pair: str) -> str:
+        name, _, value = pair.partition("=")
+        masker.learn(secrets.in_environment({name: value}))
+        masker.places += 1
+        return f"{name}={HIDDEN}"
+
+    if key == "line" and isinstance(data, str):
+        return ENV_OPTION.sub(lambda found: f"--env {shlex.quote(hidden(shlex.split(found[1])[0]))}", data)
+    if key in ("env", "variables") and isinstance(data, dict):
+        return [hidden(f"{name}={value}") for name, value in data.items()]
+    if key in ("env", "variables") and isinstance(data, str):
+        return hidden(data)
+    if isinstance(data, list):
+        return [_without_environment(item, masker, key if isinstance(item, str) else "") for item in data]
+    if isinstance(data, dict) and data.get("kind") not in ("answer", "look", "reply"):
+        return {name: _without_environment(item, masker, name) for name, item in data.items()}
+    return data

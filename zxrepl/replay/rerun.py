@@ -1,0 +1,93 @@
+"""Repeating a reproducer's commands on the real program, in a session of their own."""
+
+import json
+import os
+import re
+import shlex
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from zxrepl.client import Connection
+from zxrepl.dap.framing import Json
+from zxrepl.journal import archive
+from zxrepl.journal.writer import Record
+from zxrepl.language import limits
+from zxrepl.language.replies import Rerun
+from zxrepl.language.spec import Effect
+from zxrepl.oneshot import exchange
+from zxrepl.replay.compare import Comparison
+from zxrepl.replay.player import effect_of, request_of
+from zxrepl.replay.privacy import ENV_OPTION, HIDDEN
+
+_VARY_BY_RUN = frozenset({"pid", "daemon_pid", "socket", "session", "native_id", "address", "seq", "events", "more"})
+_MOST_CLIENTS = 64
+_HINT = "`reproducer open` shows the recorded run."
+
+
+def rerun(path: str, cwd: str) -> Rerun:
+    """The recorded directory stands for `cwd`. Commands overlap just as they did."""
+    recorded = archive.read(path)
+    records = _moved(recorded.records, recorded.manifest["directory"], cwd)
+    pids = {str(each["news"].get("pid")) for each in records if each["kind"] == "news"} - {"None"}
+    comparison = Comparison(lambda before, now: _is_alike(before, now, pids), _VARY_BY_RUN)
+    session = f"rerun-{os.getpid()}"
+    running: dict[int, tuple[Record, Connection, Future[bytes]]] = {}
+    compared = 0
+    with ThreadPoolExecutor(_MOST_CLIENTS) as threads:
+        try:
+            for record in records:
+                if record["kind"] == "command":
+                    running[record["number"]] = _begin(threads, session, record, cwd)
+                elif record["kind"] in ("reply", "abandon") and record["number"] in running:
+                    command, connection, pending = running.pop(record["number"])
+                    reply = _reply_of(pending) if record["kind"] == "reply" else None
+                    connection.close()
+                    request = request_of(command)
+                    if record["kind"] == "reply" and not request.quiet and effect_of(request) is not Effect.NONE:
+                        compared += 1
+                        if found := comparison.of_replies(record["reply"], reply):
+                            raise found.failure(request.text, compared, _HINT)
+        finally:
+            for _, connection, _ in running.values():
+                connection.close()
+            for _ in range(2):  # The first would keep the journal of a capture.
+                exchange(Connection(session), "shutdown")
+    return {"commands": compared}
+
+
+def _begin(
+    threads: ThreadPoolExecutor, session: str, record: Record, cwd: str
+) -> tuple[Record, Connection, Future[bytes]]:
+    request = request_of(record)
+    connection = Connection(session, request.client, request.cwd if os.path.isdir(record["cwd"]) else cwd)
+    extra = ',"capture":true' * request.capture
+    # What `--env` set is not in the file, so it comes from the caller's environment, like everything else.
+    line = ENV_OPTION.sub(lambda found: "" if shlex.split(found[1])[0].endswith(HIDDEN) else found[0], request.text)
+    return record, connection, threads.submit(exchange, connection, line, extra)
+
+
+def _reply_of(pending: Future[bytes]) -> Json | None:
+    try:
+        reply: Json = json.loads(pending.result(limits.START_SECONDS + limits.WAIT_SECONDS))
+    except TimeoutError:
+        return None
+    return reply
+
+
+def _moved(records: list[Record], recorded: str, cwd: str) -> list[Record]:
+    if recorded in ("/", cwd):
+        return records
+    old, new = (json.dumps(each)[1:-1] for each in (recorded, cwd))
+    moved: list[Record] = json.loads(re.sub(rf"{re.escape(old)}(?![\w.-])", lambda _: new, json.dumps(records)))
+    return moved
+
+
+def _is_alike(recorded: str, now: str, pids: set[str]) -> bool:
+    def loosened(found: re.Match[str]) -> str:
+        if found["address"]:
+            return "0x[0-9a-fA-F]+"
+        if found["masked"]:
+            return ".*?"
+        return r"\d+" if found[0] in pids else re.escape(found[0])
+
+    pattern = re.sub(r"(?P<address>0x[0-9a-fA-F]{4,})|(?P<masked>\*{4,})|\d+|.", loosened, recorded, flags=re.DOTALL)
+    return re.fullmatch(pattern, now) is not None
