@@ -126,7 +126,8 @@ def reproducer(reply: Json, page: Page) -> Lines:
     contents = [counted(holds["commands"], "command"), counted(holds["stops"], "stop")]
     contents += [f"{counted(holds['output_bytes'], 'byte')} of output", "every frame's variables" * holds["captured"]]
     yield join(plain(reply["path"], "heading"), muted(counted(reply["bytes"], "byte")), between="  ")
-    listed = {key: each for key, each in reply.items() if key not in ("path", "bytes", "holds")}
+    yield from wrapped(reply["summary"], page.width, indent="  ") if "summary" in reply else []
+    listed = {key: each for key, each in reply.items() if key not in ("path", "bytes", "holds", "summary")}
     listed |= {"holds": ", ".join(filter(None, contents)), "sources": ", ".join(holds["sources"]) or "none"}
     listed |= {"masked": counted(holds["masked"], "secret")} if holds["masked"] else {}
     yield from (join("  ", line) for line in facts(listed, Page()))

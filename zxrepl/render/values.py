@@ -90,7 +90,7 @@ def memory(reply: Json, page: Page) -> Lines:
         cells = [plain(f"{byte:02x}", "" if byte else "muted") for byte in row] + [plain("  ")] * (per_row - len(row))
         halves = (join(*cells[start : start + 8], between=" ") for start in range(0, per_row, 8))
         letters = join(*(plain(chr(byte), "string") if 32 <= byte < 127 else muted(".") for byte in row))
-        yield join(plain(f"{address + offset:0{digits}x}", "place"), join(*halves, between="  "), letters, between=" ")
+        yield join(plain(f"{address + offset:0{digits}x}", "place"), join(*halves, between="  "), letters, between="  ")
     if "unreadable" in reply:
         yield plain(f"The next {counted(reply['unreadable'], 'byte')} cannot be read.", "warning")
 

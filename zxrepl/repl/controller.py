@@ -32,7 +32,7 @@ from zxrepl.repl.view import View
 
 _STEPS = ("next", "step", "finish", "stepi", "nexti")
 _REPEATED = (*_STEPS, "up", "down", "back", "forward")
-_STARTS = ("launch", "run", "restart", "attach", "connect")
+_LAUNCHES = ("launch", "run", "restart")
 _TICK_SECONDS = 0.1
 _DEEPEST_SOURCE = 16
 
@@ -128,21 +128,21 @@ class Repl:
 
     def on_interrupt(self) -> None:
         self._typed.clear()
-        if self._waiting and (self._interrupts or not self._status.is_moving):
-            self._waiting.cancel()
-        elif self._waiting:
-            self._interrupts.append(self._errand(self._halt()))
-        elif not self._status.work and self._status.running_since is not None:
+        work, has_begun = self._status.work, self._status.is_live or self._status.running_since is not None
+        if self._waiting and work:
+            if not self._interrupts and work.moves and has_begun:
+                self._interrupts.append(self._errand(self._pause()))
+            elif not self._interrupts and work.name in _LAUNCHES:
+                self._interrupts.append(self._errand(self._tell("kill")))
+            else:
+                self._waiting.cancel()
+        elif not work and self._status.running_since is not None:
             self._errand(self._tell("pause"))
         self._screen.refresh()
 
-    async def _halt(self) -> None:
-        """Pause the program that a command of ours is about to move, or is moving."""
-        if self._status.running_since is None and not self._status.is_live:
-            await self._link.send("kill")  # It is still being started.
-        else:
-            await self._feed.until_running()
-            await self._link.send("pause")
+    async def _pause(self) -> None:
+        await self._feed.until_running()  # Or it might overtake the command that it is meant to end.
+        await self._link.send("pause")
 
     def _give_input(self, line: str) -> None:
         self._screen.echo_input(line)
@@ -266,7 +266,7 @@ def _work_of(invocation: Invocation | None) -> Work:
     name = invocation.command.name
     if invocation.arguments.get("stop_on_entry"):
         return Work(name, moves=True, grace=math.inf)
-    return Work(name, moves=True, grace=1 if name in (*_STEPS, *_STARTS) else _TICK_SECONDS)
+    return Work(name, moves=True, grace=1 if name in (*_STEPS, *_LAUNCHES, "attach", "connect") else _TICK_SECONDS)
 
 
 def _repeat_of(invocation: Invocation, line: str, reply: Json) -> str | None:

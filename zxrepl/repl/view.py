@@ -1,5 +1,7 @@
 """Showing replies at the prompt, with what a person would ask for next: the source around a stop, a value's parts."""
 
+import shlex
+
 from rich.text import Text
 
 from zxrepl.config import Config
@@ -86,7 +88,10 @@ class View:
         if "line" not in report:
             return None
         start = max(report["line"] - margin, 1)
-        return await self._source(report, f"list --start {start} --count {report['line'] + margin + 1 - start}")
+        line = f"list --start {start} --count {report['line'] + margin + 1 - start}"
+        # By its name, should another client have moved the program since.
+        by_name = f"{line} {shlex.quote(report.get('file', ''))}:{start}"
+        return await self._source(report, line) or await self._source(report, by_name)
 
     async def _whole_function(self, report: Json, rows: int) -> Json | None:
         listing = await self._source(report, "ll")
@@ -97,7 +102,6 @@ class View:
     async def _source(self, report: Json, line: str) -> Json | None:
         frame = f" --thread {report['thread']} --frame {report.get('frame', 0)}" if "thread" in report else ""
         listing = await self._link.ask(f"{line}{frame} --max-bytes 65536") if "line" in report else {}
-        # Another client may have moved the program since.
         return {**listing, "line": report["line"]} if listing and listing["file"] == report.get("file") else None
 
     async def _opened(self, value: Json) -> Json:
