@@ -26,11 +26,19 @@ async def run_report(call: Call, run: Run, *, ask: bool = True) -> RunReport:
     elif unbound := [each.key for each in call.session.breakpoints.listed() if each.enabled and not each.verified]:
         report["unbound"] = unbound
     if not run.ending and run.attaches_many and not run.live_processes():
-        notes.append("No process is attached yet.")
+        notes.append(_why_there_is_no_process(run))
     if run.last_step and (error := run.last_step.goal.last_error):
         notes.append(f"The expression last gave: {error}")
     add_notes(report, notes)
     return _with_output(call, run, report)
+
+
+def _why_there_is_no_process(run: Run) -> str:
+    if not run.last_to_leave:
+        return "No process is attached yet."
+    process, exit_code = run.last_to_leave
+    fate = "is gone" if exit_code is None else f"exited with status {exit_code}"
+    return f"{process.id} ({process.name}) {fate}. No process is attached now."
 
 
 def add_notes(report: RunReport, notes: list[str]) -> None:

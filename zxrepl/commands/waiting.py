@@ -16,11 +16,15 @@ _LAST_STEP_SECONDS = 1
 async def report_when_settled(call: Call, run: Run, timeout: float, until_output: str | None = None) -> RunReport:
     session, outside = call.session, call.session.outside
     was_running = run.state == "running"
+    left_before = run.last_to_leave
     run.awaited_by += 1
     try:
         with _watching_output(call, run, until_output) as watch:
 
             def is_settled() -> bool:
+                # A hub's run outlives its last process, but whoever waits for that one wants to know.
+                if run.hub and run.last_to_leave is not left_before and not run.live_processes():
+                    return True
                 return run.state != "running" or call.is_abandoned or watch in run.output_matches
 
             if (

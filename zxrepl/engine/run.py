@@ -53,6 +53,7 @@ class Run:
         self.sources = Sources(outside)
         self.processes: dict[int, Process] = {}
         self.hub: Process | None = None  # not a process but the debugger, where its breakpoints are for all of them
+        self.last_to_leave: tuple[Process, int | None] | None = None  # with its exit code
         self.has_had_children = False
         self.halts: deque[Halt] = deque()
         self.inspector: LiveInspector | None = None
@@ -106,6 +107,7 @@ class Run:
             return
         process.state = "exited"
         process.threads = {}
+        self.last_to_leave = process, exit_code
         self.halts = deque(halt for halt in self.halts if halt.process is not process)
         if self.stop and self.stop.thread.process is process:
             self.inspector = None

@@ -123,7 +123,7 @@ class Session:
             self.starting = None
 
     async def adopt(self, run: Run, own: Breakpoint | None = None) -> None:
-        """Make a prepared run the session's, in place of any other, and let it go, with a command's `own` breakpoint."""
+        """Make a prepared run the session's, in place of any other, and let it go. `own` is a command's breakpoint."""
         try:
             if self.run:
                 await self.run.discard()
