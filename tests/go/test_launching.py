@@ -7,6 +7,7 @@ from conformance.languages.go import dlv
 from support.driver import pick
 from support.processes import eventually, is_alive
 
+from zxrepl.adapters.go.sources import Sources
 from zxrepl.adapters.standard import free_port
 
 BUILD = "--timeout 120"
@@ -78,8 +79,9 @@ def write_shop(zx):
     zx.write("shop/price/price.go", PRICE)
 
 
-def go_build(*arguments):
-    subprocess.run(["go", "build", *arguments], check=True)
+def go_build(directory, *arguments):
+    """With the standard library unoptimised, as `launch` builds it, so that Go's cache has it."""
+    subprocess.run(["go", "build", "-gcflags=all=-N -l", *arguments], cwd=directory, check=True)
 
 
 def test_a_package_and_a_file_of_one(zx):
@@ -127,15 +129,27 @@ def test_tests_stop_where_they_fail(zx):
 
 def test_binaries_as_they_are_released(zx):
     write_shop(zx)
-    go_build("-C", "shop", "-trimpath", "-o", "trimmed")
-    stop = zx("launch shop/trimmed -b shop/main.go:6")
-    assert pick(stop, "reason", "file", "line") == ("breakpoint", "shop/main.go", 6)
+    go_build("shop", "-gcflags=example.com/...=", "-o", "optimised")
+    (zx.directory / "shop").rename("moved")
+    stop = zx("launch moved/optimised -b moved/main.go:6")
+    assert pick(stop, "reason", "file", "line") == ("breakpoint", "moved/main.go", 6)
     assert "optimised" in stop["note"]
     zx.write("other.go", "package main\n")
     assert "not part of the program" in zx("break other.go:1")["message"]
     zx("kill")
-    go_build("-C", "shop", "-ldflags=-s -w", "-o", "stripped")
-    assert "no debug information" in zx.fails("launch shop/stripped", "launch_failed")["message"]
+    go_build("moved", "-ldflags=-s -w", "-o", "stripped")
+    assert "no debug information" in zx.fails("launch moved/stripped", "launch_failed")["message"]
+
+
+def test_paths_after_trimpath(tmp_path):
+    compiled = ["runtime/proc.go", "fmt/print.go", "shop/main.go", "shop/cli/print.go", "example.com/x@v1.0.0/main.go"]
+    (tmp_path / "cli").mkdir()
+    (tmp_path / "cli/print.go").touch()
+    sources = Sources(compiled, "shop/main.go", [str(tmp_path)])
+    assert [path for path in compiled if sources.is_own(path)] == ["shop/main.go", "shop/cli/print.go"]
+    assert sources.local_path("shop/cli/print.go") == str(tmp_path / "cli/print.go")
+    assert sources.local_path("fmt/print.go") is None
+    assert sources.compiled_path(str(tmp_path / "main.go")) == "shop/main.go"
 
 
 def test_without_delve(zx, tmp_path):
@@ -151,7 +165,7 @@ def test_what_was_attached_to_outlives_us(zx):
             eventually((zx.directory / "ticks").exists)
 
     zx.write("ticker.go", TICKER)
-    go_build("-gcflags=all=-N -l", "ticker.go")
+    go_build(".", "ticker.go")
     port = free_port()
     command = [
         dlv(),

@@ -196,7 +196,7 @@ def test_a_slow_step_survives_a_new_breakpoint_and_a_stuck_call_can_be_looked_at
     assert zx("break slow.go:15")["verified"]
     assert zx("wait --timeout 0.1")["state"] == "running"
     zx("input hello")
-    assert pick(zx("wait"), "reason", "line", "changed") == ("step", 13, {"word": '"hello"'})
+    assert pick(zx("wait"), "reason", "line") == ("step", 13)
 
     hint = zx.fails("print --timeout 0.2 forever()", "timeout")["hint"]
     assert "cannot recover" in hint

@@ -92,6 +92,10 @@ class StandardDebugger(Debugger):
         """Give `link` its connection, starting the server if this is the first."""
         raise NotImplementedError
 
+    async def connect_child(self, link: StandardLink, arguments: Json) -> None:
+        """The same for a process that the server has announced with `startDebugging`."""
+        await self.connect(link)
+
     def start_request(self) -> tuple[str, Json]:
         """`launch` or `attach`, with its arguments."""
         raise NotImplementedError
@@ -112,11 +116,12 @@ class StandardDebugger(Debugger):
 
     async def open_link(self, request: str, arguments: Json) -> StandardLink:
         link = self.link_type(self)
-        link.name = os.path.basename(self.target.program or "") or str(arguments.get("name", ""))
+        program = "" if self.links else os.path.basename(self.target.program or "")
+        link.name = program or str(arguments.get("name", ""))
         link.pid = None if self.links else self.target.pid
         self.links.append(link)
         try:
-            await self.connect(link)
+            await (self.connect(link) if link is self.links[0] else self.connect_child(link, arguments))
             await self.while_server_lives(link.initialize(str(arguments.get("type", self.target.adapter))))
             await self.while_server_lives(link.begin(request, arguments))
         except Refused as refusal:

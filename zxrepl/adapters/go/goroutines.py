@@ -1,13 +1,10 @@
 """Goroutines as threads, and their stacks."""
 
-import asyncio
 import itertools
-from collections import defaultdict
 
 from zxrepl.adapters.go.rpc import RpcConnection
 from zxrepl.adapters.go.sources import Sources
 from zxrepl.adapters.go.values import short_name
-from zxrepl.dap.connection import Refused
 from zxrepl.dap.framing import Json
 
 MAIN = 1
@@ -15,7 +12,6 @@ _STARTED_BY_THE_USER = 7  # a kind of filter
 _IN_SYSTEM_CALL, _WAITING = 3, 4
 _UNDERPINNINGS = ("runtime.goexit", "runtime.main")
 _FIRST_DEPTH = 200
-_STACKS_AT_ONCE = 500
 _FRAMES_IN_ID = 1 << 24
 
 
@@ -67,20 +63,3 @@ def _frame(sources: Sources, frame_id: int, location: Json) -> Json:
     if sources.is_own(file):
         return {**frame, "source": source}
     return {**frame, "source": {**source, "origin": "library"}, "presentationHint": "subtle"}
-
-
-async def alike(rpc: RpcConnection, goroutines: list[int], levels: int) -> list[list[int]]:
-    """Group those whose top frames are at the same instructions."""
-
-    async def addresses(goroutine: int) -> tuple[int, ...]:
-        try:
-            return tuple(each["pc"] for each in await trace(rpc, goroutine, levels or _FIRST_DEPTH))
-        except Refused:
-            return (-goroutine,)
-
-    groups: dict[tuple[int, ...], list[int]] = defaultdict(list)
-    for start in range(0, len(goroutines), _STACKS_AT_ONCE):
-        some = goroutines[start : start + _STACKS_AT_ONCE]
-        for goroutine, key in zip(some, await asyncio.gather(*map(addresses, some)), strict=True):
-            groups[key].append(goroutine)
-    return list(groups.values())

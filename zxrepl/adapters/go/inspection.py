@@ -4,7 +4,7 @@ import base64
 import re
 from collections.abc import Awaitable, Callable
 
-from zxrepl.adapters.go import goroutines
+from zxrepl.adapters.go import crowds, goroutines
 from zxrepl.adapters.go.breakpoints import find_function
 from zxrepl.adapters.go.rpc import RpcConnection
 from zxrepl.adapters.go.sources import Sources
@@ -27,19 +27,22 @@ class Inspection:
         self._sources = sources
         self._call = call
         self._variables = Variables(rpc, [])
+        self._threads: list[Json] = []
 
     def begin_stop(self, returned: list[Json]) -> None:
         self._variables = Variables(self._rpc, returned)
+        self._threads = []
 
     async def do_threads(self, arguments: Json) -> Json:
-        return {"threads": await goroutines.list_threads(self._rpc)}
+        self._threads = self._threads or await goroutines.list_threads(self._rpc)
+        return {"threads": self._threads}
 
     async def do_stackTrace(self, arguments: Json) -> Json:
         start, levels = arguments.get("startFrame", 0), arguments.get("levels", 0)
         return await goroutines.stack(self._rpc, self._sources, arguments["threadId"], start, levels)
 
     async def do_zxrepl_alike(self, arguments: Json) -> Json:
-        return {"groups": await goroutines.alike(self._rpc, arguments["threadIds"], arguments["levels"])}
+        return {"groups": await crowds.alike(self._rpc, arguments["threadIds"], arguments["levels"])}
 
     async def do_scopes(self, arguments: Json) -> Json:
         return {"scopes": self._variables.scopes(goroutines.scope_of(arguments["frameId"]))}
@@ -78,6 +81,7 @@ class Inspection:
             raise refusal
         if scope["Frame"]:
             raise Failure("unsupported", "Delve can run code only in a goroutine's top frame.", "`frame 0` selects it.")
+        self._threads = []
         results = await self._call(scope["GoroutineID"], expression)
         if results and results[0]["name"] == "~panic":
             raise Refused(f"panic: {spell(results[0])}")

@@ -239,9 +239,9 @@ class DelveLink(StandardLink):
             note = {"note": f"The watch on {watch['WatchExpr']} has ended with its frame."}
         self._inspection.begin_stop(state.get("currentThread", {}).get("ReturnValues", []) if stepped else [])
         paused, self._paused_goroutine = self._paused_goroutine, None
+        here = state.get("currentGoroutine", {}).get("id", goroutines.MAIN)
         if not found and (paused or note):
-            here = state.get("currentGoroutine", {}).get("id")
-            return await self._tell_halt("pause", (note and here) or paused or goroutines.MAIN, note.get("note"))
+            return await self._tell_halt("pause", here if note else paused or here, note.get("note"))
         for each in found:
             self.tell("stopped", {**each, **note})
         return bool(found)
@@ -296,6 +296,7 @@ class DelveLink(StandardLink):
         try:
             await asyncio.wait([self._call])
         except asyncio.CancelledError:
+            self.tell("continued", {})
             self.debugger.background.run(self._abandon_call(self._call, goroutine))
             raise
         answer, self._call = self._call, None
@@ -317,7 +318,6 @@ class DelveLink(StandardLink):
                 call.exception()
                 await self._breakpoints.toggle()
                 self._inspection.begin_stop([])
-                self.tell("continued", {})
                 await self._tell_halt("pause", goroutine, _STUCK_CALL)
 
     async def _state(self) -> Json:

@@ -75,8 +75,8 @@ class Hits:
             await self._breakpoints.replace(ENTRY, [])
             if owners == {ENTRY}:
                 return stop | {"reason": "entry"}
-        if breakpoint["id"] < 0:
-            return stop | {"reason": "breakpoint"}  # `runtime.Breakpoint()`
+        if breakpoint["name"] == "hardcoded-breakpoint":
+            return stop | {"reason": "breakpoint"}
         reason = "data breakpoint" if breakpoint.get("WatchExpr") else "breakpoint"
         return stop | {"reason": reason, "hitBreakpointIds": [breakpoint["id"]]}
 
