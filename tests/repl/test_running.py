@@ -12,7 +12,7 @@ ASKS = """
         while not os.path.exists(name):
             time.sleep(0.01)
     print("Hello,", input("Name? "))
-    print("More? ", end="")
+    print("More? ", end="", flush=True)
     print(repr(sys.stdin.read()))
     wait_for("first")
     print("in the background")

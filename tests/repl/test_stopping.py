@@ -47,7 +47,7 @@ def test_a_stop_and_what_is_asked_there(zx, prompt):
     assert repl("list 3 --count 5").endswith("    5  @dataclass")
     assert "\n    6  class Item:" in repl("")
     assert "ACME: 80.40\n● Step in invoice at orders.py:29" in repl("frame 0 next")
-    assert "returned      80.4" in repl("", F11)
+    assert "● Step in main at orders.py:35" in repl("", F11)
     assert repl("c").endswith("WRONG, expected 77.40\n■ Exited with status 0")
     assert "exited  orders.py · status 0" in repl.bar
 
@@ -57,7 +57,7 @@ def test_a_wide_sticky_view_with_no_colour(zx, prompt, configure):
     zx.copy("orders.py")
     zx("launch orders.py -b orders.py:26")
     repl = prompt(columns=200, rows=30, env={"NO_COLOR": "1"})
-    assert [line.split()[-3:] for line in repl.lines[2:4] if "│" in line][0] == ["│", "customer", "'ACME'"]
+    assert repl.lines[2].split()[-3:] == ["│", "customer", "'ACME'"]
     assert "   24" not in repl.fresh
     for line, number in (("sticky", 26), ("next 2", 28), ("next", 29)):
         repl.enter(line)
@@ -96,7 +96,8 @@ def test_data_is_never_markup_and_commands_always_win(zx, prompt):
 
 def test_the_machine_level_in_c(zx, prompt):
     compiler = need(shutil.which("cc"), "apt-get install gcc")
-    need(any(each["found"] for each in zx("adapters")["adapters"] if each["name"] in ("lldb", "gdb")), "lldb or gdb")
+    found = {each["name"] for each in zx("adapters")["adapters"] if each["found"]}
+    need(found & {"lldb", "gdb"}, "apt-get install lldb-19")
     zx.write(
         "point.c",
         """
@@ -121,3 +122,23 @@ def test_the_machine_level_in_c(zx, prompt):
     assert "▶ 0x" in repl("disassemble --count 2")
     repl("up")
     assert repl("x &word 16").endswith("64 65 62 75 67 67 65 72  00 00 00 00 00 00 00 00  debugger........")
+
+
+def test_looking_back_and_replaying(zx, prompt):
+    zx.copy("orders.py")
+    repl = prompt("--capture", "orders.py", "-b", "25")
+    for line in ("c", "c", "c"):
+        repl(line)
+    assert "capturing" in repl.bar
+    assert repl("history subtotal").endswith("3  invoice   orders.py:25  * 25.0\n4  invoice   orders.py:25  * 43.0")
+    assert "◀ Stop 3, breakpoint 1 in invoice at orders.py:25" in repl("back")
+    assert repl.bar.startswith(" past  stop 3")
+    assert "bug.zxr" in repl("reproducer generate bug.zxr")
+    repl.enter("quit")
+    assert repl.exit_status() == 0
+
+    (zx.directory / "orders.py").unlink()
+    repl = prompt("--replay", "bug.zxr")
+    assert repl.bar.startswith(" replaying bug.zxr  stop 1")
+    assert "●▶ 25          subtotal += lines[item.sku]" in repl("continue")
+    assert "not files on this disk" in repl("edit")

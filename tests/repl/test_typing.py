@@ -54,8 +54,11 @@ def test_history_is_private_and_outlives_the_prompt(zx, prompt, configure, tmp_p
     assert second.cell("lp until").italics, "only suggested"
     assert "until [OPTION...] LOC" in second(RIGHT)
     second.press(f"{CTRL_R}points")
-    second.see_at_cursor(f"{PROMPT} breakpoints")
-    assert "There are no breakpoints" in second("\r")
+    second.see_at_cursor("search: points")
+    assert f"{PROMPT} breakpoints" in second.lines
+    second.press("\r")
+    second.see("There are no breakpoints")
+    second.ready()
     second.press(UP)
     second.see_at_cursor(f"{PROMPT} breakpoints")
     second.press(f"{CTRL_C}xbs{ESCAPE}")

@@ -77,7 +77,7 @@ class Terminal:
         self._stream.feed(data)
         return True
 
-    def until(self, condition, seconds=60):
+    def until(self, condition, seconds=30):
         """Wait for a screen that is whole and meets the condition."""
         give_up = time.monotonic() + seconds
         while self.written.rfind(b"\x1b[?2026h") > self.written.rfind(b"\x1b[?2026l") or not condition():

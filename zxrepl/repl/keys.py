@@ -1,10 +1,11 @@
 """What keys do, beyond prompt_toolkit's own editing."""
 
 from prompt_toolkit.buffer import Buffer
-from prompt_toolkit.filters import Condition, emacs_mode, has_focus
+from prompt_toolkit.filters import Condition, emacs_mode, has_focus, is_searching
 from prompt_toolkit.key_binding import KeyBindings, KeyBindingsBase, KeyPressEvent, merge_key_bindings
 from prompt_toolkit.key_binding.bindings.auto_suggest import load_auto_suggest_bindings
 from prompt_toolkit.key_binding.vi_state import InputMode
+from prompt_toolkit.search import accept_search
 
 from zxrepl.repl import line
 from zxrepl.repl.screen import Listener
@@ -31,6 +32,11 @@ def key_bindings(buffer: Buffer, status: Status, listener: Listener) -> KeyBindi
             buffer.reset(append_to_history=is_kept)
             event.app.vi_state.input_mode = InputMode.INSERT
             listener.on_line(text)
+
+    @keys.add("enter", filter=is_searching)
+    def run_what_was_found(event: KeyPressEvent) -> None:
+        accept_search()
+        enter(event)
 
     @keys.add("escape", "enter", filter=is_typing & emacs_mode)
     def break_line(event: KeyPressEvent) -> None:
