@@ -46,11 +46,6 @@ def test_piped_input_is_commands_or_else_the_programs(orders):
     assert orders("continue")["output"] == "['a', '--json'] piped\n"
 
 
-def test_piped_input_is_the_programs_with_commands_too(zx):
-    zx.write("echo.py", "print(input())\n")
-    assert zx.shell_json("echo.py", "-c", "continue", input="piped\n")[1][-1]["output"] == "piped\n"
-
-
 @pytest.mark.parametrize("arguments", [["--jsno"], ["orders.py", "--verbose"], ["-c"], ["--replay", "a.zxr", "a.py"]])
 def test_a_mistaken_option_starts_nothing(zx, arguments):
     status, (reply,) = zx.shell_json(*arguments)

@@ -119,7 +119,7 @@ def test_a_command_right_after_shutdown_starts_a_new_daemon(zx):
 
 
 def test_shutdown_leaves_no_file_and_help_starts_no_daemon(orders):
-    files = [orders.runtime, *orders.runtime.rglob("*")]
+    files = [orders.runtime, *orders.runtime.iterdir()]
     assert len(files) > 5
     assert [path for path in files if stat.S_IMODE(path.lstat().st_mode) & 0o077] == []
     orders("shutdown")

@@ -79,7 +79,9 @@ def _suggestion(typed: str, words: list[str]) -> str:
     names = [*BY_WORD, *GROUPS]
     completions = [name for name in COMMANDS if len(words[0]) > 2 and name.startswith(words[0])]
     if re.fullmatch(r"[\w-]+", words[0]) and (close := nearest(words[0].lower(), names) or next(iter(completions), "")):
-        return f"Did you mean `{close}`? To evaluate it, use `print {shown}`."
+        return (
+            f"Did you mean `{BY_WORD[close].name if close in BY_WORD else close}`? To evaluate it, use `print {shown}`."
+        )
     return f"To evaluate it, use `print {shown}`. `help` lists the commands."
 
 
