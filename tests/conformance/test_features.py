@@ -54,13 +54,14 @@ def check_lone_step(tour, reply):
 
 
 def check_watch(tour, reply):
+    expected = tour.zx.value("sum + i * i")
     stop = tour.zx("continue")
     assert pick(stop, "reason", "breakpoint", "function") == (
         "watchpoint",
         reply["id"],
         tour.language.function("total"),
     )
-    assert tour.zx.value("sum") == "14"
+    assert tour.zx.value("sum") == expected
     tour.zx(f"delete {reply['id']}")
 
 

@@ -3,6 +3,7 @@
 import mmap
 import os
 import re
+import struct
 from typing import Literal
 
 from zxrepl.language.errors import Failure
@@ -19,6 +20,7 @@ _EXTENSIONS: dict[Language, tuple[str, ...]] = {
 _INTERPRETERS: dict[Language, str] = {"python": r"python|pypy", "node": r"node", "java": r"java\b"}
 _MARKERS: dict[Language, str] = {"python": "__main__.py", "node": "package.json"}
 _EXECUTABLE_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+_SECTION_NAMES_BYTES = 1 << 20
 _GO_BUILD_INFO = b"\xff Go buildinf:"
 
 
@@ -58,6 +60,8 @@ def _language_of_directory(names: list[str]) -> Language | None:
 def _language_of_content(path: str) -> Language | None:
     with open(path, "rb") as file:
         head = file.readline(256)
+        if sections := elf_sections(path):
+            return "go" if ".go.buildinfo" in sections else "native"
         if head.startswith(_EXECUTABLE_MAGIC):
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
                 return "go" if content.find(_GO_BUILD_INFO) >= 0 else "native"
@@ -65,3 +69,20 @@ def _language_of_content(path: str) -> Language | None:
         if re.match(rf"#!.*[/ ]({pattern})", head.decode(errors="replace")):
             return language
     return None
+
+
+def elf_sections(path: str) -> set[str] | None:
+    """The names of a 64-bit little-endian ELF file's sections; None for any other file."""
+    try:
+        with open(path, "rb") as file:
+            magic, table, entry_size, count, names_index = struct.unpack("<6s34xQ10xHHH", file.read(64))
+            if magic != b"\x7fELF\x02\x01" or names_index >= count:
+                return None
+            file.seek(table)
+            headers = [struct.unpack_from("<I20xQQ", file.read(entry_size)) for _ in range(count)]
+            _, names_offset, names_size = headers[names_index]
+            file.seek(names_offset)
+            names = file.read(min(names_size, _SECTION_NAMES_BYTES))
+    except (OSError, OverflowError, ValueError, struct.error):
+        return None
+    return {names[start : names.find(b"\0", start)].decode(errors="replace") for start, _, _ in headers}

@@ -1,0 +1,135 @@
+"""What running gdb and running lldb have in common."""
+
+import asyncio
+import contextlib
+import dataclasses
+import os
+import signal
+from abc import abstractmethod
+from pathlib import Path
+from typing import cast
+
+from zxrepl.adapters.base import Observer, Target
+from zxrepl.adapters.children import exit_of
+from zxrepl.adapters.console import Console
+from zxrepl.adapters.detection import elf_sections
+from zxrepl.adapters.native.link import NativeLink
+from zxrepl.adapters.standard import StandardDebugger, StandardLink
+from zxrepl.config import AdapterConfig
+from zxrepl.dap.connection import Closed, Refused
+from zxrepl.language.errors import Failure
+
+_LEAVING_SECONDS = 5
+_PERMISSION_HINT = (
+    "Another debugger may have it. Else, on Linux, see /proc/sys/kernel/yama/ptrace_scope; "
+    "a container needs `--cap-add SYS_PTRACE`."
+)
+
+
+def loading(module: str) -> str:
+    """A line of Python that imports a module of inside/, without touching the import path."""
+    package = str(Path(__file__).with_name("inside") / "__init__.py")
+    return (
+        f"import importlib.util as u, sys; spec = u.spec_from_file_location('_zxrepl', {package!r}); "
+        f"sys.modules['_zxrepl'] = u.module_from_spec(spec); import _zxrepl.{module}"
+    )
+
+
+class NativeDebugger(StandardDebugger):
+    languages = "C, C++, Rust"
+
+    def __init__(self, target: Target, config: AdapterConfig, console: Console, observer: Observer) -> None:
+        self.program_env = target.env
+        self.path = self.locate(target.env, config)
+        super().__init__(dataclasses.replace(target, env=self._own_env()), config, console, observer)
+
+    @staticmethod
+    @abstractmethod
+    def locate(env: dict[str, str], config: AdapterConfig) -> str | None: ...
+
+    @abstractmethod
+    def options_of_server(self) -> list[str]: ...
+
+    def _own_env(self) -> dict[str, str]:
+        """The debugger embeds a Python, which the caller's variables, or a virtualenv on the PATH, would mislead."""
+        env = {name: value for name, value in self.program_env.items() if not name.startswith("PYTHON")}
+        directories = [os.path.dirname(self.path or "/"), "/usr/bin", env.get("PATH", os.defpath)]
+        return env | {"PATH": os.pathsep.join(directories), "SHELL": "/bin/sh"}
+
+    @property
+    def link(self) -> NativeLink:
+        return cast(NativeLink, self.links[0])
+
+    @property
+    def is_local(self) -> bool:
+        return not (self.target.address or self.target.core)
+
+    @property
+    def is_launch(self) -> bool:
+        return self.target.request == "launch" and not self.target.core
+
+    def skips_system_symbols(self, arguments: dict[str, object]) -> bool:
+        """Where the C library's debug package is installed, reading it is most of a start."""
+        is_wanted = arguments.pop("systemSymbols", False) or not self.is_launch
+        return not is_wanted and ".debug_info" in (elf_sections(self.target.program or "") or ())
+
+    async def start(self) -> None:
+        program = self.target.program or ""
+        if not self.path:
+            raise Failure("launch_failed", f"{self.target.adapter} was not found.", f"To get it, {self.install}.")
+        if (
+            self.target.module
+            or self.target.python
+            or (self.target.request == "launch" and not os.path.isfile(program))
+        ):
+            raise Failure("unsupported", f"{self.target.adapter} launches an executable file.")
+        if self.is_launch and not os.access(program, os.X_OK):
+            raise Failure("permission", f"{self.target.argv0} is not executable.", "`chmod +x` makes it so.")
+        await super().start()
+        if self.is_launch and self.link.pid:
+            self.adopt(self.link.pid)
+
+    async def connect(self, link: StandardLink) -> None:
+        assert self.path
+        await self.connect_stdio(link, [self.path, *self.config.command[1:], *self.options_of_server()])
+
+    def launch_failure(self, message: str) -> Failure:
+        if self.target.pid and ("not permitted" in message or "ptrace" in message):
+            return Failure("permission", f"Cannot attach to {self.target.pid}: {message}", _PERMISSION_HINT)
+        if self.target.address:
+            host, port = self.target.address
+            return Failure("launch_failed", f"Cannot attach to {host}:{port}: {message}", "Is a stub listening there?")
+        return Failure("launch_failed", "\n".join(filter(None, [message, self.console.last_words()])))
+
+    async def _report_exit(self, exit_code: int | None) -> None:
+        status = None
+        with contextlib.suppress(Refused, Closed):
+            status = (await self.link.ask("ending")).get("status")
+        self.observer.exited(*(() if status is None else exit_of(status)))
+
+    async def kill(self) -> None:
+        self._ending = True
+        if self.link.pid:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self.link.pid, signal.SIGKILL)
+        elif self.target.address:
+            await self._leave(kill=True)
+        self._detached = self.target.request != "launch"  # There is nothing left to let go.
+
+    async def detach(self) -> None:
+        await self._let_go()
+
+    async def _let_go(self) -> None:
+        self._ending = self._detached = True
+        if self.links and self.link.is_open and not self.target.core:
+            await self._leave(kill=False)
+        if self.server and self.server.status is None:
+            # Now, while a program that it launched is still its descendant, and would be ended with it.
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.server.pid, signal.SIGKILL)
+            await self.server.wait()
+
+    async def _leave(self, *, kill: bool) -> None:
+        with contextlib.suppress(Refused, Closed, TimeoutError):
+            async with asyncio.timeout(_LEAVING_SECONDS), self.link.halted():
+                await self.link.ask("leave", kill=kill)

@@ -1,0 +1,346 @@
+"""lldb's primitives, and the command `zxrepl` by which lldb-dap reaches the agent."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from typing import Any
+
+import lldb
+
+from .agent import Agent
+from .backend import Backend, Frame, Halt, Json, Place, Problem, Thread, Trap, Value, Variable
+from .lldb_values import LldbValue
+from .stacks import bare_name
+
+_FIRST_WATCH_ID = 1_000_000  # lldb numbers watchpoints apart from breakpoints.
+_NO_RESULT = 0x1001  # the error code of an expression that worked, and has no value
+_MOVING = (lldb.eStateRunning, lldb.eStateStepping)
+_MACH_SIGNALS = {"EXC_BAD_ACCESS": "SIGSEGV", "EXC_BAD_INSTRUCTION": "SIGILL", "EXC_ARITHMETIC": "SIGFPE"}
+
+
+def _check(error: Any) -> None:
+    if error.Fail():
+        raise Problem(error.GetCString())
+
+
+class LldbFrame(Frame):
+    def __init__(self, thread: int, index: int, frame: Any) -> None:
+        self.thread = thread
+        self.index = index
+        self.native = frame
+        self._place: Place | None = None
+
+    @property
+    def stack_pointer(self) -> int:
+        return int(self.native.GetSP())
+
+    def place(self) -> Place:
+        if self._place is None:
+            frame, line = self.native, self.native.GetLineEntry()
+            path, module = line.GetFileSpec().fullpath, frame.GetModule().GetFileSpec().fullpath
+            self._place = Place(frame.GetFunctionName(), path, line.GetLine(), frame.GetPC(), module)
+        return self._place
+
+    def variables(self) -> list[Variable]:
+        found: list[Any] = []
+        block, outermost = self.native.GetBlock(), self.native.GetFrameBlock()
+        while block.IsValid():
+            found[:0] = block.GetVariables(self.native, True, True, True, lldb.eDynamicDontRunTarget)
+            if block.IsInlined() or str(block) == str(outermost):
+                break
+            block = block.GetParent()
+        return [_variable(each) for each in found if each.GetName()]
+
+    def globals(self) -> list[Variable]:
+        path = self.place().path
+        found = self.native.GetVariables(False, False, True, True)
+        return [_variable(each) for each in found if each.GetDeclaration().GetFileSpec().fullpath == path]
+
+    def registers(self) -> dict[str, list[tuple[str, str]]]:
+        groups = {group.GetName(): list(group) for group in self.native.GetRegisters()}
+        first = next(iter(groups))
+        # lldb lists each half and quarter of a register too.
+        groups[first] = [each for each in groups[first] if each.GetByteSize() == groups[first][0].GetByteSize()]
+        return {name: [(each.GetName(), _register_text(each)) for each in group] for name, group in groups.items()}
+
+    def evaluate(self, expression: str, seconds: float) -> Value | None:
+        options = lldb.SBExpressionOptions()
+        options.SetIgnoreBreakpoints(True)
+        options.SetTryAllThreads(False)
+        options.SetTrapExceptions(False)
+        options.SetAutoApplyFixIts(False)
+        options.SetSuppressPersistentResult(True)
+        options.SetFetchDynamicValue(lldb.eDynamicDontRunTarget)
+        # A little late, so that the caller's own deadline is the one that is reported.
+        options.SetTimeoutInMicroSeconds(int(min(seconds + 0.1, 4000) * 1e6))
+        value = self.native.EvaluateExpression(expression, options)
+        error = value.GetError()
+        if error.Fail() and error.GetError() != _NO_RESULT:
+            text = error.GetCString() or "The expression failed."
+            found = re.search(r"^error: (?:<user expression \d+>:[\d:]+ )?(.*)", text, re.MULTILINE)
+            raise Problem(found[1] if found else text.strip())
+        return None if error.Fail() else LldbValue(value)
+
+    def argument(self, index: int) -> int:
+        return int(self.native.FindRegister(f"arg{index + 1}").GetValueAsUnsigned())
+
+
+def _variable(value: Any) -> Variable:
+    is_argument = value.GetValueType() == lldb.eValueTypeVariableArgument
+    return Variable(value.GetName(), LldbValue(value), 0 if is_argument else value.GetDeclaration().GetLine())
+
+
+def _register_text(register: Any) -> str:
+    data = register.GetData()
+    raw = data.ReadRawData(lldb.SBError(), 0, data.GetByteSize()) if data.GetByteSize() else None
+    return hex(int.from_bytes(raw, "little")) if raw else "<unavailable>"
+
+
+class LldbBreakpoint(Trap):
+    def __init__(self, breakpoint: Any) -> None:
+        self.id = breakpoint.GetID()
+        self._breakpoint = breakpoint
+        for name in ("dap", "vscode"):  # lldb-dap tells when one with its own name binds.
+            breakpoint.AddName(name)
+
+    def bound(self) -> tuple[str | None, int | None] | None:
+        if not self._breakpoint.GetNumLocations():
+            return None
+        line = self._breakpoint.GetLocationAtIndex(0).GetAddress().GetLineEntry()
+        return (line.GetFileSpec().fullpath, line.GetLine()) if line.IsValid() else (None, None)
+
+    def set_condition(self, condition: str | None) -> bool:
+        self._breakpoint.SetCondition(condition or "")
+        return True
+
+    def delete(self) -> None:
+        self._breakpoint.GetTarget().BreakpointDelete(self.id)
+
+
+class LldbWatchpoint(Trap):
+    def __init__(self, target: Any, watchpoint: Any) -> None:
+        self.id = _FIRST_WATCH_ID + watchpoint.GetID()
+        self._target = target
+
+    def bound(self) -> tuple[str | None, int | None] | None:
+        return None, None
+
+    def set_condition(self, condition: str | None) -> bool:
+        return False
+
+    def delete(self) -> None:
+        self._target.DeleteWatchpoint(self.id - _FIRST_WATCH_ID)
+
+
+class LldbBackend(Backend):
+    def __init__(self, debugger: Any) -> None:
+        self._debugger = debugger
+        self._target = debugger.GetSelectedTarget()
+        self._process = self._target.GetProcess()
+        self._stop_id = -1
+        self._is_resumed = False  # lldb's own state changes only once lldb-dap has read the event.
+        self._stepping: int | None = None
+        self._suspended: list[Any] = []
+        self._hit_counts: dict[int, int] = {}
+        self._last_hits: set[tuple[int, int]] = set()
+        self._returned: Value | None = None
+
+    @property
+    def pid(self) -> int:
+        return int(self._process.GetProcessID())
+
+    @property
+    def program(self) -> str | None:
+        return self._target.GetExecutable().fullpath or None
+
+    @property
+    def is_running(self) -> bool:
+        return self._is_resumed or self._process.GetState() in _MOVING
+
+    def main_function(self) -> str | None:
+        found = self._target.GetModuleAtIndex(0).FindFunctions("main", lldb.eFunctionNameTypeAuto)
+        names = [bare_name(each.GetFunction().GetName() or each.GetSymbol().GetName() or "") for each in found]
+        in_rust = (
+            name for name, each in zip(names, found) if each.GetCompileUnit().GetLanguage() == lldb.eLanguageTypeRust
+        )
+        return next((name for name in in_rust if name.count("::") == 1), "main" if "main" in names else None)
+
+    def find_function(self, name: str) -> tuple[str, int] | None:
+        for each in self._target.FindFunctions(name, lldb.eFunctionNameTypeAuto):
+            line = each.GetFunction().GetStartAddress().GetLineEntry()
+            if line.IsValid():
+                return line.GetFileSpec().fullpath, line.GetLine()
+        return None
+
+    def symbol_at(self, address: int) -> str | None:
+        return self._target.ResolveLoadAddress(address).GetSymbol().GetName() or None
+
+    def threads(self) -> list[Thread]:
+        return [Thread(each.GetThreadID(), each.GetName() or "", each.GetThreadID()) for each in self._process]
+
+    def depth(self, thread: int, most: int) -> int:
+        native = self._process.GetThreadByID(thread)
+        return most if native.GetFrameAtIndex(most - 1).IsValid() else int(native.GetNumFrames())
+
+    def frame(self, thread: int, index: int) -> Frame | None:
+        frame = self._process.GetThreadByID(thread).GetFrameAtIndex(index)
+        return LldbFrame(thread, index, frame) if frame.IsValid() else None
+
+    def read(self, address: int, count: int) -> bytes | None:
+        data = self._process.ReadMemory(address, count, lldb.SBError()) if 0 <= address < 1 << 64 else None
+        return bytes(data) if data and len(data) == count else None
+
+    def break_at_line(self, path: str, line: int) -> Trap:
+        """lldb matches a path only as the compiler spelled it, and that may have been through a symbolic link."""
+        probe = self._target.BreakpointCreateByLocation(os.path.basename(path), line)
+        spellings = [each.GetAddress().GetLineEntry().GetFileSpec().fullpath or "" for each in probe]
+        self._target.BreakpointDelete(probe.GetID())
+        spelling = next((each for each in spellings if os.path.realpath(each) == os.path.realpath(path)), path)
+        return LldbBreakpoint(self._target.BreakpointCreateByLocation(spelling, line))
+
+    def break_at_function(self, name: str) -> Trap:
+        return LldbBreakpoint(self._target.BreakpointCreateByName(name))
+
+    def watch(self, value: Value) -> Trap:
+        error = lldb.SBError()
+        watchpoint = self._target.WatchAddress(value.address, value.size, False, True, error)
+        _check(error)
+        return LldbWatchpoint(self._target, watchpoint)
+
+    def stop_on_signals(self, names: set[str]) -> None:
+        signals = self._process.GetUnixSignals()
+        for number in map(signals.GetSignalAtIndex, range(signals.GetNumSignals())):
+            name = signals.GetSignalAsCString(number)
+            if name not in ("SIGSTOP", "SIGTRAP"):
+                signals.SetShouldStop(number, name in names)
+                signals.SetShouldNotify(number, name in names)
+                signals.SetShouldSuppress(number, False)
+
+    def resume(self, how: str, thread: int, *, by_instruction: bool, alone: bool) -> None:
+        native, error = self._process.GetThreadByID(thread), lldb.SBError()
+        self._forget_step()
+        while self._suspended:
+            self._suspended.pop().Resume()
+        self._suspended = [each for each in self._process if each.GetThreadID() != thread] if alone else []
+        for each in self._suspended:
+            each.Suspend()
+        if how == "continue":
+            error = self._process.Continue()
+        elif how == "stepOut":
+            native.StepOut(error)
+        elif by_instruction:
+            native.StepInstruction(how == "next", error)
+        elif how == "next":
+            native.StepOver(lldb.eAllThreads, error)
+        else:
+            native.StepInto(None, lldb.LLDB_INVALID_LINE_NUMBER, error, lldb.eAllThreads)
+        _check(error)
+        self._is_resumed, self._stepping = True, None if how == "continue" else thread
+
+    def _forget_step(self) -> None:
+        """lldb would go back to a step that was cut short, at any later time."""
+        if self._stepping is not None and self._process.SetSelectedThreadByID(self._stepping):
+            self._run("thread plan discard 1")
+
+    def interrupt(self) -> None:
+        self._process.SendAsyncInterrupt()
+
+    def new_halts(self) -> list[Halt] | None:
+        stop_id, threads = self._process.GetStopID(), list(self._process)
+        if stop_id == self._stop_id or not any(each.GetFrameAtIndex(0).IsValid() for each in threads):
+            return None
+        self._stop_id, self._is_resumed, self._returned = stop_id, False, None
+        suspended = {each.GetThreadID() for each in self._suspended}
+        halts = [halt for each in threads if each.GetThreadID() not in suspended for halt in self._halts_of(each)]
+        return self._without_old_hits(halts)
+
+    def _halts_of(self, thread: Any) -> list[Halt]:
+        number, reason = thread.GetThreadID(), thread.GetStopReason()
+        data = [thread.GetStopReasonDataAtIndex(index) for index in range(thread.GetStopReasonDataCount())]
+        if reason == lldb.eStopReasonBreakpoint:
+            # lldb's own breakpoints have negative ids, which come as very large ones.
+            ids = tuple(dict.fromkeys(each for each in data[::2] if each < _FIRST_WATCH_ID))
+            return [Halt(number, ids)] if ids else []
+        if reason == lldb.eStopReasonWatchpoint:
+            return [Halt(number, (_FIRST_WATCH_ID + data[0],))]
+        if reason in (lldb.eStopReasonSignal, lldb.eStopReasonException, lldb.eStopReasonInstrumentation):
+            description = thread.GetStopDescription(200) or ""
+            address = re.search(r"address[:=] ?(0x[0-9a-f]+)", description)
+            if reason == lldb.eStopReasonSignal:
+                name = self._process.GetUnixSignals().GetSignalAsCString(data[0])
+            else:
+                name = _MACH_SIGNALS.get(description.partition(" ")[0], description)
+            return [Halt(number, (), name, int(address[1], 16) if address else None)]
+        if reason == lldb.eStopReasonPlanComplete:
+            returned = thread.GetStopReturnValue()
+            self._returned = LldbValue(returned) if returned.IsValid() else None
+            self._stepping = None if self._stepping == number else self._stepping
+            return [Halt(number)]
+        return []
+
+    def _without_old_hits(self, halts: list[Halt]) -> list[Halt]:
+        """A thread that has had no chance to move keeps its reason. The hit counts say how many hits are new."""
+        hits = [(each.thread, each.breakpoints[0]) for each in halts if each.breakpoints]
+        old = set()
+        for number in {number for _, number in hits if number < _FIRST_WATCH_ID}:
+            count = self._target.FindBreakpointByID(number).GetHitCount()
+            fresh, self._hit_counts[number] = count - self._hit_counts.get(number, 0), count
+            newest_first = sorted((hit for hit in hits if hit[1] == number), key=self._last_hits.__contains__)
+            old |= self._last_hits.intersection(newest_first[fresh:])
+        self._last_hits = set(hits)
+        return [each for each in halts if not (each.breakpoints and (each.thread, each.breakpoints[0]) in old)]
+
+    def returned(self) -> Value | None:
+        return self._returned
+
+    def ending(self) -> int | None:
+        """lldb gives a fatal signal's number as the exit code. Only the stub's last packet says which it was."""
+        status: int = self._process.GetExitStatus()
+        if status > 0:
+            packets = re.findall(
+                r"read packet: \$([WX])[0-9a-f]{2}\b", self._run("process plugin packet history").GetOutput() or ""
+            )
+            return -status if packets[-1:] == ["X"] else status
+        return None if status else 0
+
+    def command(self, text: str, frame: Frame | None) -> str:
+        if frame:
+            self._process.SetSelectedThreadByID(frame.thread)
+            self._process.GetSelectedThread().SetSelectedFrame(frame.index)
+        result = self._run(text)
+        if not result.Succeeded():
+            raise Problem((result.GetError() or "").strip())
+        self._is_resumed |= result.GetStatus() in (
+            lldb.eReturnStatusSuccessContinuingNoResult,
+            lldb.eReturnStatusSuccessContinuingResult,
+        )
+        return (result.GetOutput() or "") + (result.GetError() or "")
+
+    def _run(self, text: str) -> Any:
+        result = lldb.SBCommandReturnObject()
+        context = lldb.SBExecutionContext(self._process.GetSelectedThread().GetSelectedFrame())
+        if not context.GetFrame().IsValid():
+            context = lldb.SBExecutionContext(self._process)
+        self._debugger.GetCommandInterpreter().HandleCommand(text, context, result)
+        return result
+
+    def leave(self, *, kill: bool) -> None:
+        _check(self._process.Kill() if kill else self._process.Detach())
+
+
+_agents: list[Agent] = []
+
+
+def serve(debugger: Any, text: str, result: Any, _: Any) -> None:
+    request = json.loads(text)
+    answer: Json = {}
+    try:
+        if request["command"] == "start":
+            _agents.append(Agent(LldbBackend(debugger), **request["arguments"]))
+        else:
+            answer = _agents[0].answer(request["command"], request["arguments"])
+    except Exception as problem:
+        answer = {"problem": str(problem) if isinstance(problem, Problem) else repr(problem)}
+    result.AppendMessage(json.dumps(answer))

@@ -1,0 +1,187 @@
+"""Seeing through the standard libraries' types to the values that they hold.
+
+C++ containers are left to the debuggers' own formatters. Rust's are read here, since its formatters come with a
+toolchain, which may be absent or of another version. A layout that is not as expected is shown as it is.
+"""
+
+from __future__ import annotations
+
+import itertools
+import re
+from typing import Callable, Iterator
+
+from .backend import Item, Items, Pointer, Record, Scalar, Shape, String, Value
+
+_POINTER_BYTES = 8
+_TALLEST_TREE = 32
+Reader = Callable[[int, int], "bytes | None"]
+
+
+def shape_of(value: Value, read: Reader) -> Shape:
+    layout = value.layout()
+    name = value.real_type_name if isinstance(layout, (Record, Pointer)) else ""
+    if isinstance(layout, Pointer):
+        # A Rust reference or box stands for what it points to.
+        is_transparent = name.startswith(("&", "alloc::boxed::Box<"))
+        return shape_of(layout.target, read) if layout.target and is_transparent else layout
+    if not isinstance(layout, Record):
+        return layout
+    for pattern, interpret in _KNOWN:
+        if re.match(pattern, name):
+            try:
+                return interpret(value, read)
+            except LookupError:
+                return layout
+    return value.formatted() or layout
+
+
+def members(value: Value) -> Iterator[tuple[str, Value, Shape]]:
+    """Fields at any depth, the shallowest first, so that a search by name survives a new layer of wrapping."""
+    layouts = [value.layout()]
+    for layout in layouts:
+        for name, field in layout.fields if isinstance(layout, Record) else []:
+            layouts.append(field.layout())
+            yield name, field, layouts[-1]
+
+
+def member(value: Value, *names: str) -> Value:
+    for name, field, _ in members(value):
+        if name in names:
+            return field
+    raise LookupError(names)
+
+
+def _number(value: Value, *names: str) -> int:
+    field = member(value, *names)
+    for layout in itertools.chain([field.layout()], (layout for _, _, layout in members(field))):
+        if isinstance(layout, Scalar) and layout.number is not None:
+            return int(layout.number)
+    raise LookupError(names)
+
+
+def _pointer(value: Value) -> Pointer:
+    for _, _, layout in members(value):
+        if isinstance(layout, (Pointer, String)):
+            return layout if isinstance(layout, Pointer) else Pointer(layout.address, None)
+    raise LookupError("pointer")
+
+
+def _target(value: Value) -> Value:
+    target = _pointer(value).target
+    if target is None:
+        raise LookupError("target")
+    return target
+
+
+def _string(value: Value, read: Reader) -> Shape:
+    start = member(value, "_M_dataplus") if value.real_type_name.startswith("std::__cxx11") else value
+    return String(_pointer(start).address, _number(value, "len", "length", "_M_string_length", "_M_len"))
+
+
+def _row(total: int, item: Callable[[int], Value]) -> Items:
+    return Items(total, lambda start: ((None, item(index)) for index in range(start, total)))
+
+
+def _slice(value: Value, read: Reader) -> Shape:
+    first, address = _target(value), _pointer(value).address
+    return _row(_number(value, "length"), lambda index: first.at(address + index * first.size))
+
+
+def _vec(value: Value, read: Reader) -> Shape:
+    address = _pointer(value).address
+    first = value.at(address, 0)
+    return _row(_number(value, "len"), lambda index: first.at(address + index * first.size))
+
+
+def _deque(value: Value, read: Reader) -> Shape:
+    address, head, capacity = _pointer(value).address, _number(value, "head"), max(_number(value, "cap"), 1)
+    first = value.at(address, 0)
+    return _row(_number(value, "len"), lambda index: first.at(address + (head + index) % capacity * first.size))
+
+
+def _is_map(value: Value) -> bool:
+    return value.real_type_name.partition("<")[0].endswith("Map")
+
+
+def _hash_table(value: Value, read: Reader) -> Shape:
+    """Buckets lie below the control bytes, in reverse. A control byte's top bit is clear if its bucket is full."""
+    table, is_keyed = member(value, "table"), _is_map(value)
+    control, buckets = _pointer(table).address, _number(table, "bucket_mask") + 1
+    sample = table.at(control, 0)
+
+    def full_buckets() -> Iterator[int]:
+        for start in range(0, buckets, 4096):
+            marks = read(control + start, min(4096, buckets - start))
+            if marks is None:
+                return
+            yield from (start + offset for offset, mark in enumerate(marks) if mark < 0x80)
+
+    def starting_at(start: int) -> Iterator[Item]:
+        for bucket in itertools.islice(full_buckets(), start, None):
+            pair = sample.at(control - (bucket + 1) * sample.size)
+            yield (member(pair, "__0"), member(pair, "__1")) if is_keyed else (None, member(pair, "__0"))
+
+    return Items(_number(table, "items"), starting_at, is_keyed)
+
+
+def _b_tree(value: Value, read: Reader) -> Shape:
+    """An inner node is a leaf followed by pointers to its children."""
+    is_keyed = _is_map(value)
+    tree = value if is_keyed else member(value, "map")
+    total = _number(tree, "length")
+
+    def walk(node: Value, height: int) -> Iterator[Item]:
+        count, edges = _number(node, "len"), (node.address or 0) + node.size
+        keys, values = (tree.at(member(node, name).address or 0, index) for index, name in enumerate(("keys", "vals")))
+        for index in range(count + 1):
+            edge = read(edges + index * _POINTER_BYTES, _POINTER_BYTES) if 0 < height < _TALLEST_TREE else None
+            if edge:
+                yield from walk(node.at(int.from_bytes(edge, "little")), height - 1)
+            if index < count:
+                key, item = (first.at((first.address or 0) + index * first.size) for first in (keys, values))
+                yield (key, item) if is_keyed else (None, key)
+
+    if not total:
+        return Items(0, lambda start: iter([]), is_keyed)
+    root = member(tree, "root")
+    top, height = _target(root), _number(root, "height")
+    return Items(total, lambda start: itertools.islice(walk(top, height), start, total), is_keyed)
+
+
+def _counted(value: Value, read: Reader) -> Shape:
+    return shape_of(member(_target(value), "value", "data"), read)
+
+
+def _cell(value: Value, read: Reader) -> Shape:
+    return shape_of(member(value, "value", "data", "v"), read)
+
+
+def _variant(value: Value, read: Reader) -> Shape:
+    held = value.formatted()
+    if not isinstance(held, (Items, Record)):
+        raise LookupError("alternative")
+    inside = [each for _, each in (held.fields if isinstance(held, Record) else held.starting_at(0))]
+    return shape_of(inside[0], read)
+
+
+def _optional(value: Value, read: Reader) -> Shape:
+    if not _number(value, "_M_engaged", "__engaged_"):
+        return Scalar("nullopt")
+    return shape_of(member(value, "_M_value", "__val_"), read)
+
+
+_KNOWN: list[tuple[str, Callable[[Value, Reader], Shape]]] = [
+    (r"std::(__cxx11::basic_string|basic_string_view)<char,", _string),
+    (r"std::(\w+::)?(unique|shared|weak)_ptr<", lambda value, read: _pointer(value)),
+    (r"std::(\w+::)?optional<", _optional),
+    (r"std::(\w+::)?variant<", _variant),
+    (r"(&(mut )?|alloc::boxed::Box<)(str|std::path::Path|std::ffi::os_str::OsStr)(,|$)", _string),
+    (r"(alloc::string::String|std::path::PathBuf|std::ffi::os_str::OsString)$", _string),
+    (r"&(mut )?\[|alloc::boxed::Box<\[", _slice),
+    (r"alloc::vec::Vec<", _vec),
+    (r"alloc::collections::vec_deque::VecDeque<", _deque),
+    (r"std::collections::hash::\w+::Hash(Map|Set)<", _hash_table),
+    (r"alloc::collections::btree::\w+::BTree(Map|Set)<", _b_tree),
+    (r"alloc::(rc::Rc|sync::Arc)<", _counted),
+    (r"core::cell::\w*Cell<|std::sync::[\w:]+::(Mutex|RwLock)<|core::sync::atomic::Atomic", _cell),
+]

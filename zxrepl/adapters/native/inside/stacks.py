@@ -1,0 +1,101 @@
+"""Threads and frames, as DAP describes them."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+
+from .backend import Backend, Frame, Json, Place, Problem
+
+# Counting is quick, but not for the hundreds of thousands of frames in a stack that has overflowed.
+_COUNTED_FRAMES = 10_000
+_FRAMES_BELOW_MAIN = 24
+_FRAME_IDS_PER_THREAD = 1 << 20
+_LIBRARY = re.compile(
+    r"/usr/(local/)?(include|lib|src/debug)/|/rustc/|/rust/deps/"
+    r"|.*/(include/c\+\+|\.cargo/(registry|git)|rustlib/src|[\w.]+\.sdk)/"
+)
+_SIGNATURE = re.compile(r"(?<!operator)\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)( const| &+| \[clone .*\])*$")
+_RETURN_TYPE = re.compile(r"^(?:(?!operator)[\w:]+(?:<.*?>)?[ *&]+)+(?=[\w:]+<.*>$)")
+
+
+class Stacks:
+    def __init__(self, backend: Backend, main: str | None, *, is_local: bool) -> None:
+        self._backend = backend
+        self._main = main
+        self._is_local = is_local
+
+    def threads(self) -> list[Json]:
+        pid, is_stopped = self._backend.pid, not self._backend.is_running
+        return [
+            {"id": each.id, "name": each.name, "blocked": is_stopped and self._is_in_system_call(each.system_id)}
+            for each in sorted(self._backend.threads(), key=lambda each: each.system_id != pid)
+        ]
+
+    def trace(self, thread: int, start: int, levels: int) -> Json:
+        total = self._depth(thread)
+        end = start + levels if levels else _FRAME_IDS_PER_THREAD
+        listed = []
+        for index in range(start, min(end, total or end)):
+            frame = self._backend.frame(thread, index)
+            if frame is None:
+                break
+            listed.append(self._describe(frame))
+        return {"stackFrames": listed, "totalFrames": total}
+
+    def frame(self, frame_id: int) -> Frame:
+        frame = self._backend.frame(*divmod(frame_id, _FRAME_IDS_PER_THREAD))
+        if frame is None:
+            raise Problem("That frame is gone.")
+        return frame
+
+    def _depth(self, thread: int) -> int | None:
+        """Without the frames that only lead up to `main`."""
+        depth = self._backend.depth(thread, _COUNTED_FRAMES)
+        if depth == _COUNTED_FRAMES:
+            return None
+        for index in reversed(range(max(depth - _FRAMES_BELOW_MAIN, 0), depth)):
+            frame = self._backend.frame(thread, index)
+            if frame and function_name(frame.place()) == self._main:
+                return index + 1
+        return depth
+
+    def _describe(self, frame: Frame) -> Json:
+        place = frame.place()
+        described: Json = {
+            "id": frame.thread * _FRAME_IDS_PER_THREAD + frame.index,
+            "name": function_name(place),
+            "instructionPointerReference": hex(place.address),
+        }
+        path = os.path.abspath(place.path) if place.path and place.line else None
+        is_own = path and not _LIBRARY.match(path) and (_exists(path) or place.module == self._backend.program)
+        if path and (is_own or _exists(path) or os.path.isabs(place.path or "")):
+            described.update(source={"path": path}, line=place.line)
+        if not is_own:
+            described["presentationHint"] = "subtle"
+        return described
+
+    def _is_in_system_call(self, system_id: int) -> bool:
+        if not self._is_local:
+            return False
+        try:
+            with open(f"/proc/{self._backend.pid}/task/{system_id}/syscall") as file:
+                return file.read(1).isdigit()
+        except OSError:
+            return False
+
+
+_exists = functools.lru_cache(maxsize=None)(os.path.exists)
+
+
+def function_name(place: Place) -> str:
+    if not place.function or place.function.startswith("___lldb_unnamed_symbol"):
+        return f"?? in {os.path.basename(place.module)}" if place.module else "??"
+    return bare_name(place.function)
+
+
+@functools.lru_cache(maxsize=4096)
+def bare_name(function: str) -> str:
+    """With no parameters, return type, hash or symbol version."""
+    return _RETURN_TYPE.sub("", _SIGNATURE.sub("", re.sub(r"::h[0-9a-f]{16}$|@.*", "", function)))

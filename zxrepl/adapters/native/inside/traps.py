@@ -1,0 +1,169 @@
+"""Breakpoints, watchpoints and exception filters, and what a hit of each means."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from dataclasses import dataclass
+from typing import Any, Callable
+
+from .backend import Backend, Frame, Json, Problem, Trap, Value
+from .values import Values
+
+_CONDITION_SECONDS = 5
+_CHANGES_SOMETHING = re.compile(r"\+\+|--|(?<![=!<>])=(?!=)")
+_WATCH_REGISTERS, _REGISTER_BYTES, _RED_ZONE_BYTES = 4, 8, 128
+_SEARCHED_FRAMES = 1000
+FILTERS = {
+    "throw": ("C++ exceptions, when thrown", "__cxa_throw"),
+    "catch": ("C++ exceptions, when caught", "__cxa_begin_catch"),
+    "panic": ("Rust panics", "rust_panic"),
+}
+
+
+@dataclass
+class _Watch:
+    expression: str
+    frame: Frame
+    value: Value
+    text: str
+    owner: tuple[int, int, str | None] | None  # the thread, base and function of the frame that holds it
+
+
+@dataclass
+class _Entry:
+    trap: Trap
+    condition: str | None = None
+    is_delegated: bool = False  # the debugger tests the condition, which is much quicker
+    watch: _Watch | None = None
+    filter: str | None = None
+
+
+class Traps:
+    def __init__(self, backend: Backend, values: Callable[[], Values]) -> None:
+        self._backend = backend
+        self._values = values
+        self._groups: dict[str, dict[object, _Entry]] = {}
+        self._watchable: dict[str, _Watch] = {}
+        self._entry: Trap | None = None
+
+    def set_lines(self, path: str, wanted: list[Json]) -> list[Json]:
+        def create(line: int) -> _Entry:
+            return _Entry(self._backend.break_at_line(path, line))
+
+        return self._replace(path, {each["line"]: each.get("condition") for each in wanted}, create)
+
+    def set_functions(self, names: list[str]) -> list[Json]:
+        return self._replace(
+            "functions", dict.fromkeys(names), lambda name: _Entry(self._backend.break_at_function(name))
+        )
+
+    def set_filters(self, names: list[str]) -> None:
+        self._replace(
+            "filters",
+            dict.fromkeys(names),
+            lambda name: _Entry(self._backend.break_at_function(FILTERS[name][1]), filter=name),
+        )
+
+    def set_watches(self, ids: list[str]) -> list[Json]:
+        def create(data_id: str) -> _Entry:
+            watch = self._watchable[data_id]
+            held = [each.watch.value for each in self._groups["watches"].values() if each.watch]
+            if sum(-(-each.size // _REGISTER_BYTES) for each in [*held, watch.value]) > _WATCH_REGISTERS:
+                raise Problem(f"the processor can watch only {_WATCH_REGISTERS * _REGISTER_BYTES} bytes in all")
+            return _Entry(self._backend.watch(watch.value), watch=watch)
+
+        return self._replace("watches", dict.fromkeys(ids), create)
+
+    def prepare_watch(self, expression: str, frame: Frame, seconds: float) -> str:
+        value = self._values().evaluate(expression, frame, seconds)
+        if value is None or value.address is None:
+            raise Problem("it has no address.")
+        data_id, text = f"{value.address:#x}/{value.size}", self._values().text(value, frame)
+        owner = self._owner(frame.thread, value.address)
+        self._watchable[data_id] = _Watch(expression, frame, value, text, owner)
+        return data_id
+
+    def stop_at_entry(self, function: str) -> None:
+        self._entry = self._backend.break_at_function(function)
+
+    def judge(self, thread: int, ids: tuple[int, ...]) -> Json | None:
+        """The `stopped` event for a hit of these, or None if none of them wants to stop after all."""
+        frame = self._backend.frame(thread, 0)
+        entries = {each.trap.id: each for group in self._groups.values() for each in group.values()}
+        stop: Json = {}
+        hits: list[int] = []
+        for number in ids:
+            entry = entries.get(number)
+            if self._entry and number == self._entry.id:
+                self._entry.delete()
+                self._entry = None
+                stop.setdefault("reason", "entry")
+            elif entry is None or frame is None:
+                stop["reason"] = "breakpoint"  # It was set with the debugger's own command.
+            elif entry.filter:
+                stop.update(reason="exception", exception=self._exception(entry.filter, frame))
+            elif self._has_changed(entry, entry.watch, stop) if entry.watch else self._holds(entry, frame, stop):
+                stop["reason"] = "data breakpoint" if entry.watch else "breakpoint"
+                hits.append(number)
+        return {**stop, "hitBreakpointIds": hits} if stop else None
+
+    def _replace(self, name: str, wanted: dict[Any, str | None], create: Callable[[Any], _Entry]) -> list[Json]:
+        group = self._groups.setdefault(name, {})
+        for key in group.keys() - wanted.keys():
+            group.pop(key).trap.delete()
+        answers: list[Json] = []
+        for key, condition in wanted.items():
+            try:
+                entry = group[key] = group.get(key) or create(key)
+            except Problem as problem:
+                answers.append({"verified": False, "message": str(problem)})
+                continue
+            if condition != entry.condition:
+                entry.condition, entry.is_delegated = condition, entry.trap.set_condition(condition)
+            bound = entry.trap.bound()
+            path, line = bound or (None, None)
+            answers.append({"id": entry.trap.id, "verified": bool(bound), "source": {"path": path}, "line": line})
+        return answers
+
+    def _holds(self, entry: _Entry, frame: Frame, stop: Json) -> bool:
+        """A debugger stops on a broken condition just as on a true one. Trying it again tells them apart."""
+        if not entry.condition or (entry.is_delegated and _CHANGES_SOMETHING.search(entry.condition)):
+            return True
+        try:
+            holds = self._values().is_true(entry.condition, frame, _CONDITION_SECONDS)
+        except Problem as problem:
+            stop["note"] = f"The condition failed: {problem}"
+            return True
+        if entry.is_delegated and not holds:
+            # The debugger could not evaluate what we can, such as an index into a Rust vector.
+            entry.is_delegated = not entry.trap.set_condition(None)
+        return holds
+
+    def _has_changed(self, entry: _Entry, watch: _Watch, stop: Json) -> bool:
+        assert watch.value.address is not None
+        if watch.owner and watch.owner != self._owner(watch.owner[0], watch.value.address):
+            entry.trap.delete()  # Its function has returned, and another is using the stack.
+            return False
+        before, watch.text = watch.text, self._values().text(watch.value.at(watch.value.address), watch.frame)
+        if before != watch.text:
+            stop["note"] = f"{watch.expression} changed from {before} to {watch.text}."
+        return True
+
+    def _owner(self, thread: int, address: int) -> tuple[int, int, str | None] | None:
+        """The frame whose part of the stack holds `address`. The outermost lasts as long as its thread, so needs none."""
+        with contextlib.suppress(Problem):
+            owner = self._backend.frame(thread, 0)
+            while owner and owner.index < _SEARCHED_FRAMES and address >= owner.stack_pointer - _RED_ZONE_BYTES:
+                caller = self._backend.frame(thread, owner.index + 1)
+                if caller and caller.stack_pointer > address:
+                    return thread, caller.stack_pointer, owner.place().function
+                owner = caller
+        return None
+
+    def _exception(self, name: str, frame: Frame) -> Json:
+        if name == "panic":
+            return {"type": "panic", "message": ""}
+        described = self._backend.symbol_at(frame.argument(1)) if name == "throw" else None
+        thrown = (described or "").partition("typeinfo for ")[2].partition("@")[0]
+        return {"type": thrown or "C++ exception", "message": "thrown" if name == "throw" else "caught"}

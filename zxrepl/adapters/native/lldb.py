@@ -1,0 +1,127 @@
+"""lldb, through lldb-dap."""
+
+import json
+
+from zxrepl.adapters.base import Installation
+from zxrepl.adapters.link import DapLink
+from zxrepl.adapters.native import INSTALL
+from zxrepl.adapters.native.debugger import NativeDebugger, loading
+from zxrepl.adapters.native.discovery import find_lldb, lldb_version
+from zxrepl.adapters.native.link import NativeLink
+from zxrepl.config import AdapterConfig
+from zxrepl.dap.connection import Refused
+from zxrepl.dap.framing import Json
+from zxrepl.language.errors import Failure
+
+_SETTINGS = (
+    "settings set auto-confirm true",
+    "settings set use-color false",
+    "settings set target.process.thread.step-avoid-regexp ''",  # The engine decides what a step stays out of.
+    f"script {loading('lldb_backend')}",
+    "command script add --synchronicity asynchronous --function _zxrepl.lldb_backend.serve zxrepl",
+)
+# lldb-dap aborts on a request that it does not know. These it knows in every version, or when it offers that.
+_KNOWN = {
+    **dict.fromkeys(
+        [
+            "continue",
+            "evaluate",
+            "next",
+            "pause",
+            "scopes",
+            "setBreakpoints",
+            "setExceptionBreakpoints",
+            "setFunctionBreakpoints",
+            "setVariable",
+            "source",
+            "stackTrace",
+            "stepIn",
+            "stepOut",
+            "threads",
+            "variables",
+            "exceptionInfo",
+            "completions",
+            "compileUnits",
+            "modules",
+        ]
+    ),
+    "breakpointLocations": "supportsBreakpointLocationsRequest",
+    "dataBreakpointInfo": "supportsDataBreakpoints",
+    "disassemble": "supportsDisassembleRequest",
+    "readMemory": "supportsReadMemoryRequest",
+    "setDataBreakpoints": "supportsDataBreakpoints",
+    "setInstructionBreakpoints": "supportsInstructionBreakpoints",
+    "stepInTargets": "supportsStepInTargetsRequest",
+    "writeMemory": "supportsWriteMemoryRequest",
+}
+
+
+class LldbLink(NativeLink):
+    debugger: "Lldb"
+
+    async def take_hold(self, request: str, arguments: Json) -> None:
+        await DapLink.begin(self, request, self.debugger.with_own_commands(arguments))
+        await DapLink.do_configurationDone(self, {})
+        await self.ask("start", is_local=self.debugger.is_local)
+
+    async def call_agent(self, command: str, arguments: Json) -> Json:
+        # lldb would evaluate whatever stands between backticks.
+        line = json.dumps({"command": command, "arguments": arguments}).replace("`", "\\u0060")
+        body = await self.connection.send("evaluate", {"expression": f"`zxrepl {line}", "context": "repl"})
+        last_line = body.get("result", "").rstrip().rpartition("\n")[2]
+        if not last_line.startswith("{"):
+            raise Refused(f"This lldb cannot run Python, which zxrepl needs.\n{self.debugger.transcript.last_words()}")
+        answer: Json = json.loads(
+            last_line, object_hook=lambda fields: {k: v for k, v in fields.items() if v is not None}
+        )
+        return answer
+
+    async def pass_through(self, command: str, arguments: Json) -> Json:
+        if command not in _KNOWN or not self.own_capabilities.get(_KNOWN[command] or "", not _KNOWN[command]):
+            raise Failure("unsupported", f"lldb-dap does not know `{command}`, and would abort on it.")
+        return await super().pass_through(command, arguments)
+
+    def give_up(self) -> str | None:
+        return None  # lldb was told the deadline, and ends a call by itself.
+
+
+class Lldb(NativeDebugger):
+    install = INSTALL["lldb"]
+    link_type = LldbLink
+    locate = staticmethod(find_lldb)
+
+    @classmethod
+    def find(cls, env: dict[str, str], config: AdapterConfig) -> Installation | None:
+        path = find_lldb(env, config)
+        return Installation(path, lldb_version(path, env)) if path else None
+
+    def options_of_server(self) -> list[str]:
+        return []
+
+    def start_request(self) -> tuple[str, Json]:
+        target = self.target
+        arguments: Json = {"program": target.program} if target.program else {}
+        if target.core:
+            return "attach", arguments | {"coreFile": target.core}
+        if target.address:
+            host, port = target.address
+            return "attach", arguments | {
+                "attachCommands": [f"gdb-remote {f'[{host}]' if ':' in host else host}:{port}"]
+            }
+        if target.pid:
+            return "attach", arguments | {"pid": target.pid}
+        env = [f"{name}={value}" for name, value in self.program_env.items()]
+        # Turning ASLR off fails in most containers, and lldb then refuses to launch.
+        return "launch", arguments | {"args": target.args, "cwd": target.cwd, "env": env, "disableASLR": False}
+
+    def with_own_commands(self, given: Json) -> Json:
+        commands = list(_SETTINGS)
+        if self.skips_system_symbols(given):
+            commands.append("settings set symbols.enable-external-lookup false")
+        if self.is_launch:
+            source, sink = self.console.paths()
+            streams = {"input": source, "output": sink, "error": sink}
+            commands += [f"settings set target.{name}-path {path}" for name, path in streams.items()]
+            commands.append(f"settings set target.disable-aslr {str(bool(given['disableASLR'])).lower()}")
+            commands.append("settings set target.inherit-env false")
+        return given | {"initCommands": [*commands, *given.get("initCommands", [])], "stopOnEntry": True}
