@@ -1,7 +1,13 @@
 """`zxrepl --dap`, with an editor alone."""
 
+import socket
+import subprocess
+import sys
+
 import pytest
-from support.driver import pick
+from support.driver import ZXREPL, pick
+
+from zxrepl.dap.framing import Decoder, encode
 
 
 def test_the_clients_own_scenario_then_looking_and_stepping(zx, editor):
@@ -111,6 +117,27 @@ def test_the_configuration_reaches_the_program_and_a_crash_stops(zx, editor):
     editor("setExceptionBreakpoints", filters=["raised", "uncaught"])
     editor("restart")
     assert editor.stop("exception")["line"] == 4
+
+
+def test_a_process_that_was_attached_to_goes_on_afterwards(zx, editor):
+    zx.write("echo.py", "print('ready', flush=True)\nprint(input())\n")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    command = [sys.executable, "-m", "debugpy", "--listen", address, "echo.py"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as program:
+        program.stdout.readline()
+        assert editor.start("attach", to=address) is None
+        assert editor.stop("pause")["source"]["name"] == "echo.py"
+        assert zx("status")["attached"]
+        editor("disconnect")
+        assert zx("status")["state"] == "idle"
+        assert program.communicate("still here\n")[0] == "still here\n"
+
+
+def test_a_request_is_answered_even_if_the_input_ends_with_it(zx):
+    request = encode({"seq": 1, "type": "request", "command": "initialize"})
+    done = subprocess.run([ZXREPL, "--dap"], input=request, capture_output=True)
+    assert [each["success"] for each in Decoder().feed(done.stdout)] == [True]
 
 
 @pytest.mark.parametrize(

@@ -30,14 +30,14 @@ class _Stdout(asyncio.WriteTransport):
 
 
 def connect_stdio(protocol: asyncio.Protocol) -> None:
-    loop, transport = asyncio.get_running_loop(), _Stdout(protocol)
+    loop = asyncio.get_running_loop()
 
     def read() -> None:
         with contextlib.suppress(RuntimeError):  # The loop has ended first.
             with contextlib.suppress(OSError):
                 while data := os.read(sys.stdin.fileno(), 1 << 16):
                     loop.call_soon_threadsafe(protocol.data_received, data)
-            loop.call_soon_threadsafe(transport.close)
+            loop.call_soon_threadsafe(protocol.connection_lost, None)
 
-    protocol.connection_made(transport)
+    protocol.connection_made(_Stdout(protocol))
     threading.Thread(target=read, daemon=True).start()
