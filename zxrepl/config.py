@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from zxrepl.language import hints, limits
 from zxrepl.language.errors import Failure
-from zxrepl.language.table import BY_WORD
+from zxrepl.language.table import BY_WORD, GROUPS
 from zxrepl.language.textfiles import read_text
 
 _Table = TypeVar("_Table")
@@ -53,22 +53,33 @@ def load(path: str) -> Config:
     text = read_text(path)
     try:
         config = _table(Config, tomllib.loads(text), ())
-        for alias in config.aliases:
-            if alias in BY_WORD:
-                raise _Mistake(("aliases", alias), "is a command already")
+        for alias, command in config.aliases.items():
+            _check_alias(alias, command)
     except tomllib.TOMLDecodeError as error:
         found = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", str(error))
         problem, line = found.groups() if found else (error, text.count("\n") + 1)
         raise Failure("bad_file", f"{path}, line {line}: {problem}.") from None
     except _Mistake as mistake:
         where = f"{path}, line {_line_of(mistake.key, text)}"
-        raise Failure("bad_file", f"{where}: `{'.'.join(mistake.key)}` {mistake.problem}.", mistake.hint) from None
+        is_misplaced = len(mistake.key) > 1 and mistake.key[-1] in Config.__annotations__
+        hint = "Settings go above the first [table]." if is_misplaced else mistake.hint
+        raise Failure("bad_file", f"{where}: `{'.'.join(mistake.key)}` {mistake.problem}.", hint) from None
     return config
 
 
 class _Mistake(Exception):
     def __init__(self, key: tuple[str, ...], problem: str, hint: str | None = None) -> None:
         self.key, self.problem, self.hint = key, problem, hint
+
+
+def _check_alias(alias: str, command: str) -> None:
+    key, first = ("aliases", alias), next(iter(command.split()), "")
+    if alias in BY_WORD or alias in GROUPS:
+        raise _Mistake(key, "is a command already")
+    if alias.split() != [alias]:
+        raise _Mistake(key, "must be one word")
+    if not first or (alias in Config.__annotations__ and first not in BY_WORD):
+        raise _Mistake(key, "must stand for a command")
 
 
 def _table(shape: type[_Table], table: dict[str, Any], key: tuple[str, ...]) -> _Table:
@@ -94,7 +105,8 @@ def _checked(shape: Any, value: Any, key: tuple[str, ...]) -> Any:
             raise _Mistake(key, "must be a list of strings")
     elif origin is Literal:
         if value not in arguments:
-            raise _Mistake(key, "must be " + " or ".join(f'"{choice}"' for choice in arguments))
+            *others, last = (f'"{choice}"' for choice in arguments)
+            raise _Mistake(key, f"must be {', '.join(others)} or {last}")
     elif shape is not Any:
         if type(value) is not shape and (shape, type(value)) != (float, int):
             raise _Mistake(key, f"must be {_KINDS[shape]}")

@@ -26,8 +26,8 @@ def main():
 
 main()
 """
-# The end of a repaint in which the prompt is followed by the status bar.
-READY = "zx›".encode() + rb"[^\n]*\n[^\n]* %b .*\x1b\[\?25h"
+PAINTED = rb".*\x1b\[\?25h"  # A repaint ends by showing the cursor.
+READY = "zx›".encode() + PAINTED  # The prompt appears once the session has been joined.
 
 
 def python(code):
@@ -47,7 +47,7 @@ def start(*, cold):
         subprocess.run([ZXREPL, "-c", "shutdown"], check=True)
     began = time.perf_counter()
     terminal = pexpect.spawn(ZXREPL, dimensions=(40, 100))
-    wait_for(terminal, READY % b"idle")
+    wait_for(terminal, READY)
     seconds = time.perf_counter() - began
     terminal.send("quit\r")
     terminal.expect(pexpect.EOF)
@@ -56,11 +56,11 @@ def start(*, cold):
 
 def step(terminal):
     terminal.send("next")
-    wait_for(terminal, rb"\x1b\[\?25h")
+    wait_for(terminal, PAINTED)
     yardstick = python("pass")
     began = time.perf_counter()
     terminal.send("\r")
-    wait_for(terminal, rb"Step.*" + READY % b"stopped")
+    wait_for(terminal, "Step.*zx›".encode() + PAINTED)
     return time.perf_counter() - began, yardstick
 
 
@@ -83,7 +83,7 @@ def main():
             subprocess.run([ZXREPL, "-c", "launch loop.py -b 5", "-c", "delete 1"], check=True, capture_output=True)
             terminal = pexpect.spawn(ZXREPL, dimensions=(40, 100))
             terminal.delaybeforesend = None
-            wait_for(terminal, READY % b"stopped")
+            wait_for(terminal, READY)
             report("`next` to a finished screen", [step(terminal) for _ in range(STEPS)], "`pass`", 4)
             terminal.close(force=True)
         finally:

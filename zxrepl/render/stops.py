@@ -116,7 +116,9 @@ def _one_line(report: Json, page: Page) -> Lines:
 def source(listing: Json, page: Page) -> Lines:
     start, lines = listing["start"], listing["lines"]
     digits = max(len(str(start + len(lines) - 1)), 3)
-    for number, code in enumerate(syntax.source(listing["file"], lines, start), start):
+    highlighted = syntax.source(listing["file"], lines, start)
+    widest = min(max((code.cell_len for code in highlighted), default=0) + digits + 4, page.width or 0)
+    for number, code in enumerate(highlighted, start):
         is_current = number == listing.get("line")
         marks = [
             plain("●", "breakpoint") if number in listing.get("breakpoints", ()) else " ",
@@ -125,6 +127,7 @@ def source(listing: Json, page: Page) -> Lines:
         line = fit(join(*marks, plain(f"{number:{digits}}", "" if is_current else "muted"), "  ", code), page.width)
         line.rstrip()
         if is_current:
+            line = padded(line, widest)
             line.stylize_before("current")
         yield line
 

@@ -56,8 +56,11 @@ class Feed:
     async def release(self, reply: Json) -> None:
         """Show what was held back during a command, unless its reply has told of it."""
         held, self._held = self._held, None
-        if held and (held["event"] == "stopped" or reply.get("state") != "exited"):
+        if held and not (self._is_shown(held) if held["event"] == "stopped" else reply.get("state") == "exited"):
             await self._show_halt(held)
+
+    def _is_shown(self, stop: Json) -> bool:
+        return bool(stop["stop"] <= (self._view.last_stop or 0))
 
     async def run(self) -> None:
         while True:
@@ -106,7 +109,7 @@ class Feed:
             known = {"state": "exited", "detached": event["event"] == "detached", "note": event.get("message")}
             report = {"success": True, **event, **{key: each for key, each in known.items() if each}}
             self._screen.show(render(COMMANDS["wait"], report, self._screen.page))
-        elif event["stop"] > (self._view.last_stop or 0):
+        elif not self._is_shown(event):
             await self._view.show_present(event)
         await self.refresh()
 
