@@ -11,7 +11,7 @@ import itertools
 import json
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from zxrepl.adapters.node import functions
@@ -52,19 +52,20 @@ class _Placed:
     id: str
     condition: str
     wanted: list[Wanted]
-    locations: list[Json] = field(default_factory=list)
+    location: Json | None
 
 
 class Breakpoints:
     def __init__(self, inspector: Inspector, scripts: Scripts, on_bound: Callable[[Json], None]) -> None:
         self.commonjs_gate: str | None = None
+        self.gates_own_scripts = False  # even if no breakpoint needs that
         self._inspector = inspector
         self._scripts = scripts
         self._on_bound = on_bound
         self._ids = itertools.count(1)
         self._wanted: dict[str, list[Wanted]] = {}  # by file; functions are under ""
         self._placed: dict[_Spot, _Placed] = {}
-        self._early: dict[str, list[Json]] = {}  # news of a breakpoint that overtook the answer with its id
+        self._early: dict[str, Json] = {}  # news of a breakpoint that overtook the answer with its id
         self._gates: list[str] = []
         self._gated: tuple[bool, bool, bool] = False, False, False
         self._lock = asyncio.Lock()
@@ -91,7 +92,7 @@ class Breakpoints:
 
     def _needs(self) -> tuple[bool, bool, bool]:
         paths = [path for path, wanted in self._wanted.items() if path and wanted and self._scripts.uses_maps]
-        return bool(self._wanted.get("")), bool(paths), any(map(is_library, paths))
+        return bool(self._wanted.get("")) or self.gates_own_scripts, bool(paths), any(map(is_library, paths))
 
     async def synchronise(self) -> None:
         async with self._lock:
@@ -117,16 +118,13 @@ class Breakpoints:
     def _spots(self, wanted: Wanted) -> Iterator[_Spot]:
         for path, script in self._scripts.by_path.items():
             if wanted.function and script.is_own:
-                yield from (
-                    _Spot(path, *at) for at in functions.definitions(wanted.function, script.source or "", path)
-                )
+                yield from (_Spot(path, *at) for at in script.definitions(wanted.function))
             elif wanted.path and (script.is_own or is_library(wanted.path)) and script.map:
                 at = wanted.path in script.map.sources and script.map.generated(wanted.path, wanted.line - 1)
                 yield from [_Spot(path, *at)] if at else []
         if wanted.path:
-            # A loader such as tsx runs the compiled text under the name of its source.
             same_name = self._scripts.by_path.get(wanted.path)
-            if not (same_name and same_name.map and wanted.path in same_name.map.sources):
+            if not (same_name and same_name.is_compiled_in_place):
                 yield _Spot(wanted.path, wanted.line - 1, 0)
 
     async def _place(self, spot: _Spot, wanted: list[Wanted]) -> None:
@@ -138,37 +136,29 @@ class Breakpoints:
                 columnNumber=spot.column,
                 condition=_condition(wanted),
             )
-            locations = answer["locations"] + self._early.pop(answer["breakpointId"], [])
-            self._placed[spot] = _Placed(answer["breakpointId"], _condition(wanted), wanted, locations)
+            location = self._early.pop(answer["breakpointId"], next(iter(answer["locations"]), None))
+            self._placed[spot] = _Placed(answer["breakpointId"], _condition(wanted), wanted, location)
         self._placed[spot].wanted = wanted
-        self._bind(self._placed[spot])
+        self._bind(spot)
 
     def on_resolved(self, native_id: str, location: Json) -> None:
-        placed = next((each for each in self._placed.values() if each.id == native_id), None)
-        if placed:
-            placed.locations = [location]
-            self._bind(placed)
+        spot = next((spot for spot, placed in self._placed.items() if placed.id == native_id), None)
+        if spot:
+            self._placed[spot].location = location
+            self._bind(spot)
         elif self._lock.locked():
-            self._early[native_id] = [location]
+            self._early[native_id] = location
 
-    def _bind(self, placed: _Placed) -> None:
-        for location in placed.locations[-1:]:
-            script = self._scripts.at(location)
-            place = script.place(location)
-            for wanted in placed.wanted:
-                if wanted.path == script.path != place.path:
-                    wanted_place = Place(script.path, location["lineNumber"] + 1, place.is_own)
-                elif wanted.path == script.path and script.map and placed is self._plain(wanted):
-                    continue  # It was placed before we knew that this text is compiled, and is about to be moved.
-                else:
-                    wanted_place = place
-                if not wanted.bound:
-                    wanted.bound = wanted_place
-                    self._on_bound(wanted.described())
-
-    def _plain(self, wanted: Wanted) -> _Placed | None:
-        spot = _Spot(wanted.path or "", wanted.line - 1, 0)
-        return None if spot in self._spots(wanted) else self._placed.get(spot)
+    def _bind(self, spot: _Spot) -> None:
+        location = self._placed[spot].location
+        for wanted in self._placed[spot].wanted:
+            # A spot that was chosen before its script proved to be compiled text is about to be given up.
+            if location and not wanted.bound and spot in self._spots(wanted):
+                script = self._scripts.at(location)
+                wanted.bound = script.place(location)
+                if wanted.path == script.path != wanted.bound.path:
+                    wanted.bound = Place(script.path, location["lineNumber"] + 1, script.is_own)
+                self._on_bound(wanted.described())
 
     def hit(self, native_ids: list[str], function: str) -> list[Wanted]:
         found = (each for placed in self._placed.values() if placed.id in native_ids for each in placed.wanted)
@@ -182,7 +172,7 @@ class Breakpoints:
         return failure
 
     async def _set_gates(self) -> None:
-        if self._gated == self._needs():
+        if self._gated == self._needs() and (self.commonjs_gate or not self._gates):
             return
         has_functions, has_lines, has_library_lines = self._gated = self._needs()
         while self._gates:

@@ -2,20 +2,22 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
-from zxrepl.adapters.node.breakpoints import Breakpoints
+from zxrepl.adapters.node.breakpoints import Breakpoints, break_on_call
 from zxrepl.adapters.node.inspector import Inspector
 from zxrepl.adapters.node.scripts import LIBRARY_PATTERNS, OUR_SCHEME, Scripts
-from zxrepl.adapters.node.stack import Frame, frames_of, nowhere
+from zxrepl.adapters.node.stack import Frame, frames_of, name_of, nowhere
 from zxrepl.adapters.node.stepping import Kind, Step
 from zxrepl.adapters.node.throws import Throw, Throws
 from zxrepl.adapters.tasks import first_of
 from zxrepl.dap.connection import Closed, Refused
 from zxrepl.dap.framing import Json
+from zxrepl.language.errors import Failure
 
 _IDLE_SECONDS = 0.05
 _BLOCKED_SECONDS = 1.5
+_EXIT_LISTENER = f"(each => (process.on('exit', each), each))(() => {{}}) //# sourceURL={OUR_SCHEME}exit"
 _IDLE = "No JavaScript is running: the program waits for an event."
 _BLOCKED = "The program is inside a blocking call, such as `execSync`. Node says nothing until that returns."
 
@@ -27,6 +29,7 @@ class Control:
         self.frames: list[Frame] | None = None  # of the stop, while there is one
         self.returned: Json | None = None
         self.is_blocked = False
+        self.heeds_start = False  # Node pauses at the start for `--inspect-brk`, but also in every worker.
         self._inspector = inspector
         self._scripts = scripts
         self._tell = tell
@@ -36,6 +39,38 @@ class Control:
         self._halting: asyncio.Future[None] | None = None
         self._unheard: Json | None = None
         self._skips_libraries = False
+        self._wants_entry = False
+        self._exit_gate: str | None = None
+        self._before_exit: Callable[[], Awaitable[None]] | None = None
+
+    @property
+    def is_paused(self) -> bool:
+        return self._paused is not None
+
+    @property
+    def is_stepping(self) -> bool:
+        return self._step is not None
+
+    @property
+    def top_frame_id(self) -> str:
+        if self.is_blocked or not self._paused:
+            raise Failure("not_stopped", "The program is inside a blocking call.", "`next` waits for it to return.")
+        return str(self._paused["callFrames"][0]["callFrameId"])
+
+    async def prepare(self) -> None:
+        await self.throws.prepare()
+        await self.breakpoints.synchronise()
+
+    async def hold_exit_for(self, task: Callable[[], Awaitable[None]]) -> None:
+        self._before_exit = task
+        self._exit_gate = await break_on_call(self._inspector, _EXIT_LISTENER, "")
+
+    async def stop_on_entry(self, *, is_wanted: bool) -> None:
+        """Say whether to stop at the first of the user's code to run."""
+        if is_wanted != self._wants_entry:
+            self._wants_entry = self.breakpoints.gates_own_scripts = is_wanted
+            with contextlib.suppress(Closed):
+                await self.breakpoints.synchronise()
 
     async def on_paused(self, paused: Json) -> None:
         self._paused = paused
@@ -57,36 +92,45 @@ class Control:
     async def _examine(self, paused: Json) -> None:
         reason, stack, native_ids = paused["reason"], paused["callFrames"], paused.get("hitBreakpoints", [])
         if reason == "instrumentation":
+            if self._wants_entry and self._scripts.at(stack[0]["location"]).is_own:
+                await self._aim_at_own_code("entry").trap([stack[0]["location"]])
             await self.breakpoints.synchronise()
             return self._send("resume")  # This is the one kind of pause that leaves a step as it was.
+        if reason == "Break on start":
+            await self.prepare()  # Until now, a program that waited for us had too little of Node loaded.
         throw: Throw | None = None
         if reason in ("exception", "promiseRejection"):
             throw = await self.throws.on_throw(paused)
         elif self.throws.fatal_gate in native_ids:
             throw = await self.throws.on_fatal(paused)
+        elif self._exit_gate in native_ids and self._before_exit:
+            await self._before_exit()
         elif self.breakpoints.commonjs_gate in native_ids:
             await self.breakpoints.admit_commonjs(stack[0]["callFrameId"])
+            if self._wants_entry:
+                self._aim_at_own_code("entry")
         if throw:
             return self._stop(throw.described(), throw.frames)
-        if hit := self.breakpoints.hit(native_ids, stack[0]["functionName"]):
+        if hit := self.breakpoints.hit(native_ids, name_of(stack[0])):
             body: Json = {"reason": "breakpoint", "hitBreakpointIds": [each.id for each in hit]}
             if any(each.condition for each in hit):
                 failure = await self.breakpoints.failure_of_condition(stack[0]["callFrameId"])
                 body |= {"note": f"The condition failed: {failure}"} if failure else {}
             return self._stop(body)
-        if self._halting or reason == "Break on start":
+        if self._halting or (reason == "Break on start" and self.heeds_start):
             return self._stop({"reason": "pause" if self._halting else "entry"})
-        is_ours = bool(native_ids) or reason in ("exception", "promiseRejection")
-        is_trap = self._step and not set(native_ids).isdisjoint(self._step.traps)
-        if not is_ours and (not self._step or await self._is_debugger_statement(paused)):
-            return self._stop({"reason": "breakpoint"})
-        return await self.go_on(cut_short=is_ours and not is_trap)
+        if native_ids or reason in ("exception", "promiseRejection", "Break on start"):
+            is_trap = self._step and not set(native_ids).isdisjoint(self._step.traps)
+            return await self.go_on(cut_short=not is_trap)
+        if not self._step:
+            return self._stop({"reason": "breakpoint"})  # A `debugger` statement.
+        return await self.go_on(cut_short=False)
 
     async def _is_debugger_statement(self, paused: Json) -> bool:
-        """Newer versions of V8 give the end of a step a reason of its own. In older ones, the text tells."""
-        if paused["reason"] == "step":
-            return False
+        """Newer versions of V8 give the end of a step a reason of its own. Older ones must be asked."""
         location = paused["callFrames"][0]["location"]
+        if paused["reason"] == "step" or not self._scripts.at(location).path:
+            return False
         end = {**location, "columnNumber": location["columnNumber"] + 1}
         found = await self._inspector.call("Debugger.getPossibleBreakpoints", start=location, end=end)
         return any(each.get("type") == "debuggerStatement" for each in found["locations"])
@@ -96,7 +140,10 @@ class Control:
         assert self._paused
         step = self._step
         method = await step.proceed(self._paused["callFrames"], cut_short=cut_short) if step else "resume"
-        if self._halting:
+        is_plain_end = not method and step and step.is_origin(self._paused["callFrames"][0])
+        if not (cut_short or is_plain_end) and await self._is_debugger_statement(self._paused):
+            self._stop({"reason": "breakpoint"})
+        elif self._halting:
             self._stop({"reason": "pause"})
         elif method:
             self._send(method)
@@ -121,6 +168,7 @@ class Control:
 
     async def resume(self) -> None:
         self._set_step(None)
+        self.throws.renew()
         if self.is_blocked:
             await self._unblock()
         elif self._paused:
@@ -128,7 +176,7 @@ class Control:
 
     async def step(self, kind: Kind, frame: Frame, *, libraries: bool) -> None:
         if not (frame.raw and self._paused):
-            self.aim_at_own_code("step")
+            self._aim_at_own_code("step")
             if self.is_blocked:
                 await self._unblock()
             else:
@@ -139,9 +187,11 @@ class Control:
         self._set_step(step)
         self._send(await step.begin(self._paused["callFrames"]))
 
-    def aim_at_own_code(self, reason: str) -> None:
-        self._set_step(Step(self._inspector, self._scripts, "stepInto", None, keeps_to_own_code=True))
+    def _aim_at_own_code(self, reason: str) -> Step:
+        step = Step(self._inspector, self._scripts, "stepInto", None, keeps_to_own_code=True)
+        self._set_step(step)
         self._step_reason = reason
+        return step
 
     def _set_step(self, step: Step | None) -> None:
         if self._step:
@@ -156,7 +206,7 @@ class Control:
     async def _unblock(self) -> None:
         paused, self._unheard, self.is_blocked, self.frames = self._unheard, None, False, None
         if not self._step:
-            self.aim_at_own_code("attach")  # The pause cannot be called off, and the engine passes over this reason.
+            self._aim_at_own_code("attach")  # The pause cannot be called off, and the engine passes over this reason.
         if paused:
             await self.on_paused(paused)
 

@@ -37,7 +37,8 @@ SETTINGS: Json = {
     "websocketAddress": "",
 }
 _RELAY_SECONDS = 5
-_ABOUT = "({ pid: process.pid, argv: process.argv, flags: [...process.execArgv, process.env.NODE_OPTIONS].join(' ') })"
+# A program that waits for a debugger has not read its command line yet.
+_ABOUT = "({ pid: process.pid, argv: process.argv ?? ['node'], waits: !process.execArgv })"
 _CLOSE_PORT = "process._debugEnd()"
 _PORT_IS_OPEN = "Its inspector's port is open to every local user until you detach."
 
@@ -48,9 +49,7 @@ class Node(Debugger):
 
     def __init__(self, target: Target, config: AdapterConfig, console: Console, observer: Observer) -> None:
         super().__init__(target, config, console, observer)
-        self._settings = _checked(
-            {**(config.launch if target.request == "launch" else config.attach), **target.settings}
-        )
+        self._settings = _checked((config.launch if target.request == "launch" else config.attach) | target.settings)
         self._background = Background()
         self._socket_path = os.path.join(console.directory, "js")
         self._server: asyncio.AbstractServer | None = None
@@ -58,7 +57,7 @@ class Node(Debugger):
         self._first: asyncio.Future[NodeLink] = asyncio.get_running_loop().create_future()
         self._program: Child | None = None
         self._opened_port: Inspector | None = None  # the way in through a port that we must close again
-        self._wants_entry = target.stop_on_entry
+        self._entry = asyncio.get_running_loop().create_future() if target.stop_on_entry else None
         self._leaving = False
 
     @classmethod
@@ -154,19 +153,15 @@ class Node(Debugger):
             settings["sourceMaps"],
             settings["showAsyncStacks"],
             settings["autoAttachChildProcesses"],
+            self._entry,
         )
         name = os.path.basename(about["argv"][:2][-1])
-        link = NodeLink(inspector, self.observer, options, name, about["pid"])
-        link.starts_paused = "--inspect-brk" in about.get("flags", "")
-        link.stops_on_entry, link.on_entry = self._wants_entry, self._on_entry
+        link = NodeLink(inspector, self.observer, options, name, about.get("pid", self.target.pid))
+        link.starts_paused = about.get("waits", False)
         self._links = [*(each for each in self._links if not each.inspector.closed.done()), link]
         await open_unless_closed(link)
         if not self._first.done() and not inspector.closed.done():
             self._first.set_result(link)
-
-    def _on_entry(self) -> None:
-        """Under a tool such as npm, the first of the user's code runs in a child."""
-        self._wants_entry = False
 
     async def _watch_attached(self, link: NodeLink) -> None:
         await asyncio.shield(link.inspector.closed)
@@ -195,6 +190,8 @@ class Node(Debugger):
         if self._program:
             await self._program.kill()
         await self._close_port()
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*(link.workers.leave() for link in self._links)), _RELAY_SECONDS)
         # V8 drops a client's breakpoints when it leaves, and lets the program go on.
         for link in self._links:
             link.inspector.close()

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import re
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -99,7 +100,7 @@ def headline(thrown: Json) -> tuple[str, str]:
     if thrown.get("subtype") != "error":
         return thrown.get("className", thrown["type"]), text
     # An error describes itself by its `stack`, above which Node may have put the offending line and a caret.
-    text = text.partition("\n    at ")[0].rpartition("^\n\n")[2]
+    text = re.sub(r"\A.*:\d+\n.*\n.*\n\n", "", text.partition("\n    at ")[0])
     return thrown["className"], text.partition(": ")[2]
 
 

@@ -15,6 +15,7 @@ from zxrepl.adapters.node.stack import Frame
 from zxrepl.adapters.node.stepping import Kind
 from zxrepl.adapters.node.throws import FILTERS
 from zxrepl.adapters.node.values import Values
+from zxrepl.adapters.node.workers import Workers
 from zxrepl.adapters.tasks import Background, first_of
 from zxrepl.dap.connection import Closed, Refused
 from zxrepl.dap.framing import Json
@@ -37,6 +38,8 @@ class Options(NamedTuple):
     source_maps: bool
     async_stacks: bool
     children: bool
+    # With `--stop-on-entry`: done at the first stop of any link. Under a tool such as npm, that is in a child.
+    entry: asyncio.Future[None] | None
 
 
 class NodeLink(Link):
@@ -47,35 +50,33 @@ class NodeLink(Link):
         self.inspector = inspector
         self.name = name
         self.pid = pid
-        self.stops_on_entry = False
         self.starts_paused = False  # as with `--inspect-brk`
-        self.on_entry: Callable[[], None] = lambda: None
+        self._entry = options.entry
         self._observer = observer
         self._options = options
         self._background = Background()
         self._scripts = Scripts(options.roots, uses_maps=options.source_maps)
         self._control = Control(inspector, self._scripts, self._tell)
         self._values = Values(inspector)
-        self._workers: dict[str, Inspector] = {}
+        self.workers = Workers(inspector, self._adopt_worker)
         self._is_configured = asyncio.Event()
         self._is_worker = False
-        self._binding: asyncio.Task[None] | None = None
         inspector.on_event = self._on_event
         inspector.closed.add_done_callback(lambda _: self._on_close())
 
     async def open(self) -> None:
         post = self.inspector.post
-        post("NodeRuntime.notifyWhenWaitingForDisconnect", enabled=True)
+        if not self._is_worker:
+            post("NodeRuntime.notifyWhenWaitingForDisconnect", enabled=True)
         enabled = self.inspector.call("Debugger.enable", maxScriptsCacheSize=0)
         if self._options.async_stacks:
             post("Debugger.setAsyncCallStackDepth", maxDepth=_ASYNC_DEPTH)
-        await asyncio.gather(enabled, self._control.throws.prepare())
+        await asyncio.gather(enabled, self._control.prepare())
         self._observer.opened(self)
 
     async def request(self, command: str, arguments: Json) -> Json:
-        handler: Callable[[Json], Awaitable[Json | None]] | None = getattr(
-            self, f"do_{command.replace('.', '_')}", None
-        )
+        name = f"do_{command.replace('.', '_')}"
+        handler: Callable[[Json], Awaitable[Json | None]] | None = getattr(self, name, None)
         if not handler:
             raise Failure("unsupported", f"Node's inspector has nothing for `{command}`.")
         if self.inspector.closed.done():
@@ -97,7 +98,8 @@ class NodeLink(Link):
     def _tell(self, event: str, body: Json) -> None:
         if event == "stopped":
             self._values.forget()
-            self.on_entry()
+            if self._entry and not self._entry.done():
+                self._entry.set_result(None)
         self._observer.event(self, event, body)
 
     def _on_event(self, method: str, params: Json) -> None:
@@ -114,45 +116,36 @@ class NodeLink(Link):
                 self._control.on_resumed()
             case "NodeRuntime.waitingForDisconnect":
                 self.inspector.close()
-            case "NodeWorker.attachedToWorker":
-                self._on_worker(params["sessionId"], params["workerInfo"])
-            case "NodeWorker.receivedMessageFromWorker" if params["sessionId"] in self._workers:
-                self._workers[params["sessionId"]].receive(params["message"])
-            case "NodeWorker.detachedFromWorker" if params["sessionId"] in self._workers:
-                self._workers.pop(params["sessionId"]).close()
+            case _ if method.startswith("NodeWorker."):
+                self.workers.on_event(method, params)
 
     async def _on_paused(self, paused: Json) -> None:
         await self._is_configured.wait()
         await self._control.on_paused(paused)
 
-    def _on_worker(self, session: str, info: Json) -> None:
-        def write(text: str) -> None:
-            self.inspector.post("NodeWorker.sendMessageToWorker", sessionId=session, message=text)
-
-        inspector = Inspector(write, lambda: self.inspector.post("NodeWorker.detach", sessionId=session))
+    def _adopt_worker(self, inspector: Inspector, info: Json) -> Control | None:
         script = self._scripts.named(info["url"])
         if script.is_ours or info["url"].startswith("node:"):
-            inspector.post("Runtime.runIfWaitingForDebugger")
-            return inspector.close()
-        self._workers[session] = inspector
+            return None
         name = f"worker {os.path.basename(script.path or '') or info['workerId']}"
         link = NodeLink(inspector, self._observer, self._options, name, self.pid)
         link._is_worker = True
         self._background.run(open_unless_closed(link))
-        return None
+        return link._control
 
     def _on_close(self) -> None:
         self._background.cancel()
-        while self._workers:
-            self._workers.popitem()[1].close()
+        self.workers.close()
         self._observer.closed(self)
 
     async def do_configurationDone(self, arguments: Json) -> None:
         if self._options.children and not self._is_worker:
-            self.inspector.post("NodeWorker.enable", waitForDebuggerOnStart=True)
-        if self.stops_on_entry:
-            self._control.aim_at_own_code("entry")
-            self.inspector.post("Debugger.pause")
+            await self._control.hold_exit_for(self.workers.before_exit)
+            self.workers.enable()
+        if self._entry and not self._entry.done():
+            await self._control.stop_on_entry(is_wanted=True)
+            self._entry.add_done_callback(lambda _: self._background.run(self._control.stop_on_entry(is_wanted=False)))
+        self._control.heeds_start = self.starts_paused
         self._is_configured.set()
         self.inspector.post("Runtime.runIfWaitingForDebugger")
         self._tell("thread", {"reason": "started", "threadId": 1, "name": self._thread_name})
@@ -250,14 +243,12 @@ class NodeLink(Link):
         return {"text": await self._values.text(arguments["textReference"])}
 
     async def do_evaluate(self, arguments: Json) -> Json:
-        if self._control.is_blocked:
-            raise Failure("not_stopped", "The program is inside a blocking call.", "`next` waits for it to return.")
         source, are_statements = arguments["expression"], arguments.get("context") in ("exec", "repl")
         if arguments.get("asCondition"):
             source = f"!!({source}\n)"
         elif source.startswith("{") and not are_statements:
             source = f"({source}\n)"
-        value = await self._values.evaluate(self._frame(arguments), source, self.seconds)
+        value = await self._values.evaluate(self._frame(arguments), self._control.top_frame_id, source, self.seconds)
         if are_statements and value["type"] == "undefined":
             return {"result": "", "variablesReference": 0}
         described = await self._values.describe(value)

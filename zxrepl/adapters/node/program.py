@@ -30,6 +30,7 @@ def command_line(target: Target, runtime: list[str], flags: list[str]) -> list[s
     executable = shutil.which(os.path.join(target.cwd, name) if os.sep in name else name, path=path)
     if not executable:
         raise Failure("launch_failed", f"There is no `{name}` on your PATH.", None if runtime else INSTALL)
+    flags = [each for each in flags if not each.startswith("--inspect")]  # They would wait for another debugger.
     script = target.program if target.argv0.startswith("-") else target.argv0
     has_loader = runtime or flags or re.search("--(import|require|loader)|-r ", target.env.get("NODE_OPTIONS", ""))
     if os.path.splitext(script)[1] in _BUILT_AS and not has_loader:
@@ -49,7 +50,8 @@ def environment(env: dict[str, str], socket_path: str, *, children: bool) -> dic
     options = env.get("NODE_OPTIONS")
     quoted = re.sub(r'(["\\])', r"\\\1", PRELOAD)
     return env | {
-        "NODE_OPTIONS": f'--require "{quoted}" {options or ""}'.strip(),
+        # V8 cannot step through those of Node's files that come from its start-up snapshot without stopping in them.
+        "NODE_OPTIONS": f'--no-node-snapshot --require "{quoted}" {options or ""}'.strip(),
         "ZXREPL_NODE": json.dumps({"socketPath": socket_path, "children": children, "nodeOptions": options}),
     }
 

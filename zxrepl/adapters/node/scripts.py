@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from zxrepl.adapters.node import sourcemap
+from zxrepl.adapters.node import functions, sourcemap
 from zxrepl.dap.framing import Json
 
 INSIDE = Path(__file__).resolve().with_name("inside")
@@ -65,12 +65,23 @@ class Script:
         self.is_ours = remote.startswith((OUR_SCHEME, f"{INSIDE}/"))
         self.is_own = bool(self.path and not is_library(self.path) and not self.is_ours)
         self.source: str | None = None  # fetched only to look for a function
+        self._definitions: dict[str, list[tuple[int, int]]] = {}
         self.map_url = map_url
         self._roots = roots
 
     @functools.cached_property
     def map(self) -> sourcemap.SourceMap | None:
         return sourcemap.load(self.path, self.map_url, self._roots.to_local) if self.path and self.map_url else None
+
+    @property
+    def is_compiled_in_place(self) -> bool:
+        """A loader such as tsx runs the compiled text under the name of its source."""
+        return bool(self.map and self.path in self.map.sources)
+
+    def definitions(self, function: str) -> list[tuple[int, int]]:
+        if self.source and self.path and function not in self._definitions:
+            self._definitions[function] = list(functions.definitions(function, self.source, self.path))
+        return self._definitions.get(function, [])
 
     def place(self, location: Json) -> Place:
         """Code that a map says nothing of is a compiler's own, such as TypeScript's helpers."""
@@ -92,6 +103,9 @@ class Scripts:
     def add(self, url: str, map_url: str, script_id: str | None = None) -> Script:
         """Without an id, it is a script that Node is about to compile."""
         script = Script(url, map_url if self.uses_maps else "", self.roots, script_id)
+        announced = self.by_path.get(script.path or "")
+        if announced and not announced.id and script_id and announced.map_url == script.map_url:
+            script, announced.id = announced, script_id
         if script.path:
             self.by_path[script.path] = script
         if script_id:

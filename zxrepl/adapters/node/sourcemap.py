@@ -26,6 +26,8 @@ class SourceMap:
 
     def original(self, line: int, column: int) -> tuple[str, int] | None:
         segments = self._lines[line] if line < len(self._lines) else []
+        if not segments and 0 < line < len(self._lines):
+            segments = self._lines[line - 1][:1]  # Such as the `__awaiter` call that tsc puts under a heading.
         if not segments:
             return None
         _, source, original_line = segments[max(bisect.bisect_left(segments, (column + 1,)) - 1, 0)]

@@ -47,9 +47,12 @@ def _on_stack(raw_frames: list[Json], scripts: Scripts) -> Iterator[Frame]:
     for index, raw in enumerate(raw_frames):
         script = scripts.at(raw["location"])
         if not script.is_ours:
-            name = raw["functionName"] or (MODULE if is_top_level(raw) else "<anonymous>")
             place = script.place(raw["location"])
-            yield Frame(name, place, raw["scopeChain"], raw["this"], raw, len(raw_frames) - index)
+            yield Frame(name_of(raw), place, raw["scopeChain"], raw["this"], raw, len(raw_frames) - index)
+
+
+def name_of(raw: Json) -> str:
+    return raw["functionName"] or (MODULE if is_top_level(raw) else "<anonymous>")
 
 
 def is_top_level(raw: Json) -> bool:

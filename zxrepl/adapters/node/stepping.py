@@ -16,7 +16,9 @@ from zxrepl.dap.framing import Json
 
 Kind = Literal["stepOver", "stepInto", "stepOut"]
 RETURNED_GROUP = "returned"
-_MOST_DETOURS = 500
+# How many of V8's steps to spend looking for the user's code: when there is some to return to, and when there is none.
+_SHORT_DETOUR = 40
+_LONG_DETOUR = 500
 
 
 class Step:
@@ -48,15 +50,15 @@ class Step:
         self._is_climbing = False
         top = stack[0]
         if is_adrift and self._kind != "stepInto" and not self._has_returned:
-            if len(stack) > self._depth and self._is_origin(stack[-self._depth]):
-                if self._is_origin(top):
+            if len(stack) > self._depth and self.is_origin(stack[-self._depth]):
+                if self.is_origin(top):
                     self.clear_traps()  # Or every call of a recursive function would spring them.
                 self._is_climbing = True
                 return "stepOut"
-            if cut_short and not self._is_origin(top):
+            if cut_short and not self.is_origin(top):
                 await self._set_traps()  # It has left the stack without returning, so it awaits.
                 return "resume"
-            if self._kind == "stepOut" and self._is_origin(top):
+            if self._kind == "stepOut" and self.is_origin(top):
                 return await self._run_to_return(top)
         self.clear_traps()
         return self._next_move(stack)
@@ -67,11 +69,9 @@ class Step:
         place = script.place(location)
         is_over = "returnValue" in top and is_top_level(top)  # That is past the file's last line.
         if script.is_ours or is_over or (self.keeps_to_own_code and not place.is_own):
-            self._detours += 1
-            is_skipped = script.path and not script.is_own and self._kind != "stepOut"
-            return "stepInto" if is_skipped else self._kind if self._detours < _MOST_DETOURS else "stepOut"
+            return self._way_back(stack)
         is_same_call = len(stack) == self._depth or (self._kind == "stepOver" and "returnValue" not in top)
-        if self._kind == "stepOut" or not (self._is_origin(top) and is_same_call) or self._has_returned:
+        if self._kind == "stepOut" or not (self.is_origin(top) and is_same_call) or self._has_returned:
             return None
         if place != self._place or location in self._seen:
             return None
@@ -79,7 +79,16 @@ class Step:
         self._has_returned = "returnValue" in top
         return self._kind
 
-    def _is_origin(self, raw: Json) -> bool:
+    def _way_back(self, stack: list[Json]) -> str:
+        """V8 passes over most code that is not the user's, but not a compiler's helpers or all of Node's own."""
+        self._detours += 1
+        if not any(self._scripts.at(raw["location"]).is_own for raw in stack):
+            return "stepInto" if self._detours < _LONG_DETOUR else "resume"
+        if self._detours < _SHORT_DETOUR or self._scripts.at(stack[0]["location"]).is_own:
+            return self._kind if self._detours < _LONG_DETOUR else "stepOut"
+        return "stepOut"
+
+    def is_origin(self, raw: Json) -> bool:
         return self._function is not None and raw.get("functionLocation") == self._function
 
     async def _run_to_return(self, top: Json) -> str:
@@ -114,12 +123,12 @@ class Step:
             found = await self._inspector.call(
                 "Debugger.getPossibleBreakpoints", start=self._function, restrictToFunction=True
             )
-            wanted = [each for each in found["locations"] if self._kind != "stepOut" or each.get("type") == "return"]
-            answers = await asyncio.gather(
-                *(self._inspector.call("Debugger.setBreakpoint", location=each) for each in wanted),
-                return_exceptions=True,
-            )
-            self.traps = [each["breakpointId"] for each in answers if isinstance(each, dict)]
+            await self.trap([at for at in found["locations"] if self._kind != "stepOut" or at.get("type") == "return"])
+
+    async def trap(self, locations: list[Json]) -> None:
+        calls = (self._inspector.call("Debugger.setBreakpoint", location=each) for each in locations)
+        answers = await asyncio.gather(*calls, return_exceptions=True)
+        self.traps = [each["breakpointId"] for each in answers if isinstance(each, dict)]
 
     def clear_traps(self) -> None:
         while self.traps:

@@ -42,6 +42,7 @@ class _Note(NamedTuple):
     frames: list[Frame]
     keeper: str  # an array in the program: what was thrown, then the `this` and the scopes of each of `kept`
     kept: list[Frame]
+    was_shown: bool
 
 
 class Throws:
@@ -53,10 +54,10 @@ class Throws:
         self._notes: deque[_Note] = deque()
         self._caught = 0
         self._state = "none"
-        self._reported: Json | None = None
 
     async def prepare(self) -> None:
-        self.fatal_gate = await break_on_call(self._inspector, "process._fatalException", _IS_FATAL)
+        if not self.fatal_gate:
+            self.fatal_gate = await break_on_call(self._inspector, "process._fatalException", _IS_FATAL)
 
     def set_filters(self, filters: list[str]) -> None:
         self._filters = filters
@@ -78,18 +79,17 @@ class Throws:
         is_users = any(frame.place.is_own for frame in frames)
         is_uncaught = thrown.get("uncaught") and paused["reason"] == "exception" and "uncaught" in self._filters
         if is_uncaught:
-            self._reported = thrown
-        if is_users and (is_uncaught or "raised" in self._filters):
-            return Throw(thrown, frames)
-        if is_uncaught:
-            return None if _is_unloadable(thrown) else Throw(thrown, frames)
-        self._caught += not thrown.get("uncaught")
-        self._tell_v8()
+            earlier = await self._note_of(thrown, _anchor(paused))  # Node's native code throws some again.
+            is_stop = (is_users or not _is_unloadable(thrown)) and not (earlier and earlier.was_shown)
+        else:
+            is_stop = is_users and "raised" in self._filters
+            self._caught += not thrown.get("uncaught")
+            self._tell_v8()
         with contextlib.suppress(Refused):
-            await self._note(thrown, frames, paused["callFrames"][0]["scopeChain"][-1]["object"]["objectId"])
-        return None
+            await self._note(thrown, frames, _anchor(paused), was_shown=bool(is_uncaught))
+        return Throw(thrown, frames) if is_stop else None
 
-    async def _note(self, thrown: Json, frames: list[Frame], anchor: str) -> None:
+    async def _note(self, thrown: Json, frames: list[Frame], anchor: str, *, was_shown: bool) -> None:
         def is_keepable(frame: Frame) -> bool:
             return bool(frame.scopes) and context_of(frame.scopes[0]["object"]["objectId"]) == context_of(anchor)
 
@@ -102,7 +102,7 @@ class Throws:
             arguments=[as_argument(each or {}) for each in values],
             objectGroup="throws",
         )
-        self._notes.append(_Note(frames, result_of(answer)["objectId"], kept))
+        self._notes.append(_Note(frames, result_of(answer)["objectId"], kept, was_shown))
         if len(self._notes) > _KEPT_NOTES:
             self._inspector.post("Runtime.releaseObject", objectId=self._notes.popleft().keeper)
 
@@ -110,21 +110,20 @@ class Throws:
         """Node is about to print an error and exit."""
         if "uncaught" not in self._filters:
             return None
-        top = paused["callFrames"][0]
-        answer = await self._inspector.call(
-            "Debugger.evaluateOnCallFrame", callFrameId=top["callFrameId"], expression="arguments[0]"
-        )
-        thrown = result_of(answer)
-        if self._reported and headline(self._reported) == headline(thrown):
+        scope = next(each for each in paused["callFrames"][0]["scopeChain"] if each["type"] == "local")
+        arguments = await self._inspector.call("Runtime.getProperties", objectId=scope["object"]["objectId"])
+        thrown = arguments["result"][0]["value"]
+        note = await self._note_of(thrown, _anchor(paused))
+        if note and note.was_shown:
             return None
-        noted = await self._recall(thrown, top["scopeChain"][-1]["object"]["objectId"])
+        noted = await self._revived(note) if note else []
         written = frames_in_text(thrown.get("description", ""), self._scripts)
         for frames in (noted, written):
             if any(frame.place.is_own for frame in frames):
                 return Throw(thrown, frames, has_ended=True)
         return None if _is_unloadable(thrown) else Throw(thrown, noted or written, has_ended=True)
 
-    async def _recall(self, thrown: Json, anchor: str) -> list[Frame]:
+    async def _note_of(self, thrown: Json, anchor: str) -> _Note | None:
         notes = [note for note in self._notes if context_of(note.keeper) == context_of(anchor)]
         # An object is followed to where it was first thrown. Node wraps any other rejection in an error of its own.
         find = """(thrown, ...notes) => thrown?.code === 'ERR_UNHANDLED_REJECTION'
@@ -136,10 +135,12 @@ class Throws:
             objectId=anchor,
             arguments=[as_argument(thrown), *({"objectId": note.keeper} for note in notes)],
         )
-        index = result_of(answer)["value"]
+        index: int = result_of(answer)["value"]
         if index < 0:
-            return []
-        note = notes[index]
+            return None
+        return notes[index]._replace(was_shown=any(each.was_shown for each in notes[index:]))
+
+    async def _revived(self, note: _Note) -> list[Frame]:
         listed = await self._inspector.call("Runtime.getProperties", objectId=note.keeper, ownProperties=True)
         values = (each["value"] for each in listed["result"][1:])
         ended = {frame: Frame(frame.name, frame.place) for frame in note.frames}
@@ -147,6 +148,11 @@ class Throws:
             this, scopes = next(values), [{**scope, "object": next(values)} for scope in frame.scopes]
             ended[frame] = replace(ended[frame], this=this, scopes=scopes)
         return list(ended.values())
+
+
+def _anchor(paused: Json) -> str:
+    """Any object of the context in which V8 has paused."""
+    return str(paused["callFrames"][0]["scopeChain"][-1]["object"]["objectId"])
 
 
 def _is_unloadable(thrown: Json) -> bool:

@@ -16,6 +16,7 @@ from zxrepl.language.errors import Failure
 _GROUP = "backtrace"  # V8 releases this group when the program goes on.
 _LISTED_CHARS = limits.LISTED_VALUE_CHARS + 1
 _WHOLE_CHARS = limits.LARGEST_REPLY_BYTES // 2
+_BLOCKS = ("block", "catch", "with")
 _RETURNED = "(returned)"
 _SLOTS = ("[[PromiseState]]", "[[PromiseResult]]", "[[Target]]", "[[Handler]]", "[[PrimitiveValue]]", "[[BoundThis]]")
 _REPLAY = "globalThis[Symbol.for('zxrepl.evaluate')]"
@@ -31,15 +32,16 @@ class _Held:
 
 @dataclass
 class _Scope:
+    """One of V8's scopes; or all those of the frame's own function, which has one for each block."""
+
     frame: Frame
-    position: int
+    positions: range
     extras: dict[str, Json]  # `this`, and what a call has just returned
-    evaluations: int = 0  # how many had been made when V8's copy of it was last true
+    evaluations: int = 0  # how many had been made when V8's copies were last true
 
     @property
-    def remote(self) -> Json:
-        found: Json = self.frame.scopes[self.position]["object"]
-        return found
+    def objects(self) -> list[Json]:
+        return [self.frame.scopes[position]["object"] for position in self.positions]
 
 
 @functools.cache
@@ -62,23 +64,18 @@ class Values:
         self._references, self._scopes, self._evaluations = [], {}, 0
 
     def scopes(self, frame: Frame, returned: Json | None) -> list[Json]:
-        if frame not in self._scopes:
+        if frame not in self._scopes and frame.scopes:
             kinds = [scope["type"] for scope in frame.scopes]
-            last_local = next((at for at, kind in enumerate(kinds) if kind in ("local", "module", "script")), -1)
-            self._scopes[frame] = []
-            for position, scope in enumerate(frame.scopes):
-                extras = _extras(frame, returned) if position == last_local else {}
-                name = scope["type"].capitalize()
-                described = {
-                    "name": f"{name} ({scope['name']})" if name == "Closure" and scope.get("name") else name,
-                    "variablesReference": self._refer(_Scope(frame, position, extras)),
-                }
-                earlier = kinds[:position].count(scope["type"])
-                if earlier and described["name"] == name:
-                    described["name"] = f"{name} {earlier + 1}"
-                described["presentationHint"] = "locals" if position <= last_local else "outer"
-                self._scopes[frame].append(described)
-        return self._scopes[frame]
+            count = next((at for at, kind in enumerate(kinds, 1) if kind not in _BLOCKS), len(kinds))
+            own = _Scope(frame, range(count), _extras(frame, returned))
+            self._scopes[frame] = [{"name": "Locals", "variablesReference": self._refer(own)}]
+            for position in range(count, len(kinds)):
+                reference = self._refer(_Scope(frame, range(position, position + 1), {}))
+                # Blocks and closures may repeat, and a scope is known by its name.
+                number = kinds[count : position + 1].count(kinds[position])
+                name = kinds[position].capitalize() + (f" {number}" if number > 1 else "")
+                self._scopes[frame].append({"name": name, "variablesReference": reference})
+        return self._scopes.get(frame, [])
 
     async def variables(self, reference: int, start: int, count: int) -> Json:
         parent, paging = self._referent(reference), (start, count or limits.SCOPE_VARIABLES, _LISTED_CHARS)
@@ -87,12 +84,10 @@ class Values:
             found = await self._ask(context, "children", parent.index, *paging, list(secrets), *secrets.values())
         else:
             await self._refresh(parent)
-            context, kind = _context(parent.remote), parent.frame.scopes[parent.position]["type"]
-            is_top_level = parent.frame.name == MODULE and kind in ("local", "module")
+            context, is_top_level = _context(parent.objects[0]), parent.frame.name == MODULE and 0 in parent.positions
             extras = {name: each for name, each in parent.extras.items() if _context(each) in (0, context)}
-            found = await self._ask(
-                context, "variables", parent.remote, is_top_level, *paging, list(extras), *extras.values()
-            )
+            values = *extras.values(), *parent.objects
+            found = await self._ask(context, "variables", is_top_level, *paging, list(extras), *values)
         return {"variables": [self._described(context, each) for each in found["page"]], "total": found["total"]}
 
     async def text(self, reference: int) -> str:
@@ -100,20 +95,23 @@ class Values:
         assert isinstance(held, _Held)
         return str(await self._ask(held.context, "text", held.index, _WHOLE_CHARS))
 
-    async def evaluate(self, frame: Frame, source: str, seconds: float) -> Json:
+    async def evaluate(self, frame: Frame, top_frame_id: str, source: str, seconds: float) -> Json:
+        """Always on some frame of V8's: in a pause, no other kind of evaluation keeps to a time limit."""
         self._evaluations += 1
-        # V8 heeds nobody while it evaluates, so it gets its own time limit, a little short of our deadline.
-        how = {"objectGroup": _GROUP, "silent": True, "timeout": 1000 * max(seconds * 0.9, seconds - 0.5)}
+        if frame.scopes and not frame.raw:
+            source = await self._revived(frame, source)
+        elif not (frame.raw or frame.is_global):
+            raise Failure("evaluation", "V8 keeps no variables of this frame.", "It awaits, or it has ended.")
         try:
-            if frame.raw:
-                where = {"callFrameId": frame.raw["callFrameId"], "expression": source}
-                return result_of(await self._inspector.call("Debugger.evaluateOnCallFrame", **where, **how))
-            if frame.scopes:
-                source = await self._revived(frame, source)
-            elif not frame.is_global:
-                raise Failure("evaluation", "V8 keeps no variables of this frame.", "It awaits, or it has ended.")
             answer = await self._inspector.call(
-                "Runtime.evaluate", expression=source, includeCommandLineAPI=True, **how
+                "Debugger.evaluateOnCallFrame",
+                callFrameId=frame.raw["callFrameId"] if frame.raw else top_frame_id,
+                expression=source,
+                includeCommandLineAPI=frame.is_global,  # for `require`
+                objectGroup=_GROUP,
+                silent=True,
+                # V8 heeds nobody while it evaluates, so it gets a limit of its own, a little short of our deadline.
+                timeout=1000 * max(seconds * 0.8, seconds - 0.5),
             )
             return result_of(answer)
         except Refused as refusal:
@@ -143,19 +141,17 @@ class Values:
 
     async def _refresh(self, scope: _Scope) -> None:
         """V8 copies each scope when it pauses, and an evaluation may have assigned to its variables since."""
-        frame, context = scope.frame, _context(scope.remote)
-        if scope.evaluations == self._evaluations or not frame.raw or frame.scopes[scope.position]["type"] == "global":
+        frame, context = scope.frame, _context(scope.objects[0])
+        if scope.evaluations == self._evaluations or not frame.raw:
             return
         scope.evaluations = self._evaluations
-        *inner, own = [await self._ask(context, "names", each["object"]) for each in frame.scopes[: scope.position + 1]]
-        visible = [name for name in set(own).difference(*inner) if name.replace("$", "_").isidentifier()]
-        readers = ", ".join(f"['{name}', () => {name}]" for name in visible)
-        read = f"[{readers}].flatMap(([name, read]) => {{ try {{ return [[name, read()]] }} catch {{ return [] }} }})"
+        chain = [each["object"] for each in frame.scopes[: scope.positions.stop] if each["type"] != "global"]
+        reader = await self._ask(context, "reader", *chain)
         fresh = await self._inspector.call(
-            "Debugger.evaluateOnCallFrame", callFrameId=frame.raw["callFrameId"], expression=read, objectGroup=_GROUP
+            "Debugger.evaluateOnCallFrame", callFrameId=frame.raw["callFrameId"], expression=reader, objectGroup=_GROUP
         )
         if "exceptionDetails" not in fresh:
-            await self._ask(context, "refresh", scope.remote, fresh["result"])
+            await self._ask(context, "refresh", fresh["result"], *chain)
 
     async def _secrets(self, held: _Held) -> dict[str, Json]:
         """Private fields and the like, which JavaScript cannot read."""
@@ -166,9 +162,8 @@ class Values:
             "Runtime.getProperties", objectId=value["objectId"], ownProperties=True, nonIndexedPropertiesOnly=True
         )
         slots = [each for each in found.get("internalProperties", []) if each["name"] in _SLOTS]
-        return {
-            each["name"]: each["value"] for each in [*found.get("privateProperties", []), *slots] if "value" in each
-        }
+        secrets = found.get("privateProperties", []) + slots
+        return {each["name"]: each["value"] for each in secrets if "value" in each}
 
     def _described(self, context: int, found: Json) -> Json:
         reference = self._refer(_Held(context, found["index"])) if "index" in found else 0

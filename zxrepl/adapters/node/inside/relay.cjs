@@ -8,6 +8,7 @@ const { workerData } = require('worker_threads');
 const { socketPath, hello, signals, RELEASED, LEAVING, LEFT } = workerData;
 const session = new Session();
 const socket = connect(socketPath);
+const workers = new Set();
 let unfinished = '';
 
 function send(message) {
@@ -26,7 +27,10 @@ function receive({ id, method, params }) {
   });
 }
 
+// If zxrepl dies, nobody else will let go of a worker that it has paused.
 function leave() {
+  for (const sessionId of workers) session.post('NodeWorker.detach', { sessionId }, () => {});
+  workers.clear();
   session.disconnect();
   socket.destroy();
   raise(RELEASED);
@@ -36,6 +40,8 @@ function leave() {
 process.on('exit', leave);
 session.connectToMainThread();
 session.on('inspectorNotification', send);
+session.on('NodeWorker.attachedToWorker', ({ params }) => workers.add(params.sessionId));
+session.on('NodeWorker.detachedFromWorker', ({ params }) => workers.delete(params.sessionId));
 socket.setEncoding('utf8').on('error', leave).on('close', leave);
 socket.on('data', (text) => {
   const lines = text.split('\n');

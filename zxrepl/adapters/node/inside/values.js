@@ -1,10 +1,11 @@
 // Describes values as `console.log` would, at a bounded cost, and without running getters, traps or `inspect` hooks.
 // This is one expression, evaluated once in each JavaScript context. values.py calls the methods of its result.
 (() => {
-  const { inspect, types } = require('util');
-  const { Buffer } = require('buffer');
-  const { URL } = require('url');
+  const load = require; // The inspector lends `require` only for this one evaluation.
+  const [{ Buffer }, { builtinModules }, process, { URL }] = ['buffer', 'module', 'process', 'url'].map(load);
+  const { inspect, types } = load('util');
   const { getOwnPropertyDescriptor, getPrototypeOf, ownKeys } = Reflect;
+  const isEnumerable = Object.prototype.propertyIsEnumerable;
 
   const DEEPEST = 3;
   const FEW = 1000;
@@ -13,6 +14,8 @@
     'isProxy', 'isPromise', 'isDate', 'isRegExp', 'isBoxedPrimitive', 'isAnyArrayBuffer', 'isDataView', 'isWeakMap',
     'isWeakSet', 'isMapIterator', 'isSetIterator', 'isGeneratorObject', 'isModuleNamespaceObject', 'isExternal',
   ].map((name) => types[name]);
+  // What `inspect` adds to a promise: the stack of its error, and the ids that async stacks need.
+  const CLUTTER = /\n +at .*?(?=\n|,| [{}])|,\s+\[?Symbol\((?:trigger_)?async_id_symbol\)\]?: \d+/g;
   const getter = (prototype, name) => getOwnPropertyDescriptor(prototype, name).get;
   const mapSize = getter(Map.prototype, 'size');
   const setSize = getter(Set.prototype, 'size');
@@ -96,7 +99,10 @@
       } else if (isRemark(value)) {
         text += value.text;
       } else if (!isObject(value) || typeof value === 'function' || LEFT_TO_NODE.some((is) => is(value))) {
-        text += inspect(value, { ...ONE_LINE, maxStringLength: room, depth: typeof value === 'function' ? -1 : 1 });
+        const depth = typeof value === 'function' ? -1 : 1;
+        const shown = inspect(value, { ...ONE_LINE, maxStringLength: room, depth });
+        text += types.isProxy(value) && !shown.startsWith('Proxy') ? 'Proxy ' : '';
+        text += shown.replace(CLUTTER, '').replace(/\n */g, ' ');
       } else if (getPrototypeOf(value) === Buffer.prototype) {
         text += inspect(value);
       } else if (getPrototypeOf(value) === URL.prototype) {
@@ -113,7 +119,7 @@
     function writeContainer(value) {
       const [name, count, isError] = [typeName(value), itemCount(value), types.isNativeError(value)];
       const [open, close] = count === undefined || types.isMap(value) || types.isSet(value) ? '{}' : '[]';
-      const keys = propertyKeys(value).filter((key) => Object.prototype.propertyIsEnumerable.call(value, key));
+      const keys = propertyKeys(value).filter((key) => typeof key === 'string' && isEnumerable.call(value, key));
       if (isError) {
         const message = inherited(value, 'message');
         text += `[${name}${typeof message === 'string' && message ? `: ${message}` : ''}]${keys.length ? ' ' : ''}`;
@@ -143,6 +149,19 @@
       text += '<unreadable>';
     }
     return text;
+  }
+
+  const variableNames = (scope) => ownKeys(scope).filter((key) => keyText(key) === key);
+
+  const loadedBuiltins = () =>
+    builtinModules.filter((name) => process.moduleLoadList.includes(`NativeModule ${name}`)).map((name) => load(name));
+
+  // At a module's top level: its functions, its imports of whole modules, and what Node passes to a CommonJS file.
+  function withoutBoilerplate(variables) {
+    const builtins = new Set(loadedBuiltins());
+    const isData = (value) =>
+      typeof value !== 'function' && !builtins.has(value) && !types.isModuleNamespaceObject(value);
+    return variables.filter(([name, value]) => isData(value) && !/^(exports|module|__filename|__dirname)$/.test(name));
   }
 
   // The values of the present stop that may be asked about again.
@@ -198,22 +217,29 @@
       return { page, total };
     },
 
-    names: (scope) => ownKeys(scope).filter((key) => typeof key === 'string'),
-
-    refresh(scope, fresh) {
-      for (const [name, value] of fresh) Reflect.defineProperty(scope, name, { value });
+    // An expression that gives the present value of each variable in these scopes, for `refresh`.
+    reader(...scopes) {
+      const readers = scopes.flatMap(variableNames).map((name) => `['${name}', () => ${name}]`);
+      return `[${readers}].flatMap(([name, read]) => { try { return [[name, read()]] } catch { return [] } })`;
     },
 
-    // At a module's top level, its functions and what Node passes to each CommonJS file are only noise.
-    variables(scope, isTopLevel, start, count, room, extraNames, ...extras) {
-      const isNoise = ([name, value]) =>
-        typeof value === 'function' || ['exports', 'module', '__filename', '__dirname'].includes(name);
-      const own = this.names(scope).map((name) => [name, stored(scope, name)]);
+    refresh(fresh, ...scopes) {
+      for (const [name, value] of fresh) {
+        Reflect.set(scopes.find((scope) => getOwnPropertyDescriptor(scope, name)), name, value);
+      }
+    },
+
+    // `values` are first those of `extraNames`, and then the scopes.
+    variables(isTopLevel, start, count, room, extraNames, ...values) {
+      const extras = extraNames.map((name, at) => [name, values[at]]);
+      const scopes = values.slice(extras.length);
+      const declared = scopes.flatMap((scope) => variableNames(scope).map((name) => [name, stored(scope, name)]));
       const all = [
-        ...extraNames.map((name, at) => [name, extras[at]]).filter(([name, value]) => name !== 'this' || value !== globalThis),
-        ...(isTopLevel ? own.filter((variable) => !isNoise(variable)) : own),
+        ...(isTopLevel ? withoutBoilerplate(declared) : declared),
+        ...extras.filter(([name, value]) => name !== 'this' || value !== globalThis),
       ];
-      return { page: all.slice(start, start + count).map(([name, value]) => describe(name, value, room)), total: all.length };
+      const page = all.slice(start, start + count).map(([name, value]) => describe(name, value, room));
+      return { page, total: all.length };
     },
   };
 })();
