@@ -13,10 +13,12 @@ import socket
 import sys
 
 from zxrepl.adapters.base import Debugger, Installation, Observer, Target
-from zxrepl.adapters.children import Child, Transcript, describe_status, exit_of, kill_descendants
+from zxrepl.adapters.children import Child, describe_status, exit_of, kill_descendants
 from zxrepl.adapters.console import Console
+from zxrepl.adapters.python.injection import Injection
 from zxrepl.adapters.python.interpreter import interpreter_for
 from zxrepl.adapters.python.link import INSIDE, PythonLink
+from zxrepl.adapters.python.spare import Recipe, Spare
 from zxrepl.adapters.tasks import Background, first_of
 from zxrepl.config import AdapterConfig
 from zxrepl.dap.connection import Closed, Refused
@@ -25,6 +27,8 @@ from zxrepl.language.errors import Failure
 
 _INJECTION_SECONDS = 30
 _HANDSHAKE_SECONDS = 10
+_TOO_OLD = ("-X is reserved", "future feature annotations", "This Python is too old")  # from 2.7, 3.6 and 3.7
+_SPARE = Spare()  # It outlasts the run that it was made after.
 
 
 class Debugpy(Debugger):
@@ -39,7 +43,6 @@ class Debugpy(Debugger):
         self._links: list[PythonLink] = []
         self._first: asyncio.Future[PythonLink] = asyncio.get_running_loop().create_future()
         self._program: Child | None = None
-        self._injector: Child | None = None
         self._roots: list[str] = []
         self._leaving = False
 
@@ -64,40 +67,47 @@ class Debugpy(Debugger):
         if not self._program:
             self._background.run(self._watch_attached(await self._first))
 
-    def _bootstrap(self, python: str, *role: str) -> list[str]:
-        # Frozen modules have no file name, so breakpoints in `os` or `posixpath` would never be hit.
-        script = str(INSIDE / "bootstrap.py")
-        return [python, "-Xfrozen_modules=off", script, *role, self._socket_path, _debugpy_directory()]
-
     async def _launch(self) -> None:
         target = self.target
         python = interpreter_for(target)
-        role = ("--module", "launch") if target.module else ("launch",)
-        argv = [*self._bootstrap(python, *role), "--file", target.module or target.argv0 or "", *target.args]
-        self._program = await self.console.spawn(argv, target.cwd, target.env)
-        exiting = self._background.run(self._program.wait())
-        await first_of(self._first, exiting)
+
+        def command(role: str, address: str) -> list[str]:
+            program = ["--file", target.module or target.argv0 or "", *target.args]
+            return _bootstrap(python, role, address, program, is_module=bool(target.module))
+
+        async with contextlib.AsyncExitStack() as until_connected:
+            if target.tty and not target.stdin:
+                recipe = Recipe(command("spare", "-"), target.cwd, target.env)
+                taking = _SPARE.taken_for(recipe, self._socket_path, self.console.paths()[1])
+                self._program = await until_connected.enter_async_context(taking)
+            if not self._program:
+                self._program = await self.console.spawn(command("launch", self._socket_path), target.cwd, target.env)
+            exiting = self._background.run(self._program.wait())
+            await first_of(self._first, exiting)
         if not self._first.done():
             raise _start_failure(python, exiting.result(), self.console.last_words())
+        if "coverage" in (target.module, os.path.basename(target.program or "")):
+            target.notes.append("Before Python 3.12, coverage takes the one tracing hook, and no breakpoint fires.")
         self._background.run(self._watch_launched(self._program))
 
     async def _watch_launched(self, program: Child) -> None:
         self.observer.exited(*exit_of(await program.wait()))
 
     async def _inject(self, pid: int) -> None:
-        transcript = Transcript()
-        argv = [*self._bootstrap(sys.executable, "inject"), "--pid", str(pid)]
+        injection = Injection(pid, self._socket_path)
+        argv = _bootstrap(sys.executable, "inject", self._socket_path, ["--pid", str(pid)])
+        injecting = asyncio.ensure_future(injection.run(argv, self.target.env))
         try:
-            self._injector = await Child.start(argv, "/", self.target.env, stdout=transcript.fd)
-            exiting = self._background.run(self._injector.wait())
-            await first_of(self._first, exiting, seconds=_INJECTION_SECONDS)
-            await asyncio.wait([self._first], timeout=1)
+            await first_of(self._first, injecting, seconds=_INJECTION_SECONDS)
+            if injecting.done():
+                injecting.result()
+                await first_of(self._first, seconds=_HANDSHAKE_SECONDS if self._links else 0.2)
             if not self._first.done():
-                raise _injection_failure(pid, transcript.last_words())
+                raise injection.failure(has_ended=injecting.done())
             if self._first.result().has_agent:
-                await exiting  # Until then gdb is still in the process. The public way holds it until we are ready.
+                await injecting  # Until then gdb is still in the process. The public way holds it until we are ready.
         finally:
-            transcript.close()
+            injecting.cancel()
 
     async def _join_listener(self, address: tuple[str, int], configuration: Json) -> None:
         link = self._new_link()
@@ -126,10 +136,6 @@ class Debugpy(Debugger):
     async def _greet(self, link: PythonLink) -> None:
         with contextlib.suppress(Closed):
             hello = await link.hello
-            if hello.get("taken"):
-                message = f"Process {link.pid} has a debugger already."
-                hint = "If it runs `debugpy --listen`, attach to that port. If another session has it, detach there."
-                return self._first.set_exception(Failure("busy", message, hint))
             self._roots = self._roots or hello["path"]
             await self._open(link if link.has_agent else await self._public_link(link), {})
 
@@ -188,14 +194,20 @@ class Debugpy(Debugger):
         self._background.cancel()
         if self.target.request != "launch" and not self._leaving:
             await self.detach()
-        for child in filter(None, [self._program, self._injector]):
-            await child.kill()
+        if self._program:
+            await self._program.kill()
         for link in self._links:
             link.connection.close()
 
     def _stop_listening(self) -> None:
         while self._servers:
             self._servers.pop().close()
+
+
+def _bootstrap(python: str, role: str, address: str, subject: list[str], *, is_module: bool = False) -> list[str]:
+    # Frozen modules have no file name, so breakpoints in `os` or `posixpath` would never be hit.
+    script = [python, "-Xfrozen_modules=off", str(INSIDE / "bootstrap.py"), *["--module"] * is_module]
+    return [*script, role, address, _debugpy_directory(), *subject]
 
 
 def _debugpy_directory() -> str:
@@ -206,18 +218,10 @@ def _debugpy_directory() -> str:
 
 
 def _start_failure(python: str, status: int, last_words: str) -> Failure:
+    if any(words in last_words for words in _TOO_OLD):
+        return Failure("launch_failed", f"debugpy needs Python 3.8 or newer, and {python} is not.", "Give `--python`.")
     if "No module named" in last_words:
         hint = f"It ran on {python}. Activate the right virtualenv, or give `--python`."
-    elif str(INSIDE) in last_words:
-        hint = f"debugpy needs Python 3.8 or newer, and this is {python}. Give `--python`."
     else:
         hint = "Correct that, and launch it again."
     return Failure("launch_failed", last_words or f"{python} {describe_status(status)} at start.", hint)
-
-
-def _injection_failure(pid: int, last_words: str) -> Failure:
-    if "ptrace" in last_words or "not permitted" in last_words:
-        hint = "Allow it with `sysctl kernel.yama.ptrace_scope=0`, or start the program with `debugpy --listen`."
-        return Failure("permission", f"The system does not let us attach to {pid}.", hint)
-    hint = "Attaching to Python by pid needs gdb (lldb on macOS). `python -m debugpy --listen PORT` does not."
-    return Failure("launch_failed", f"The debugger could not be loaded into {pid}.\n{last_words}".strip(), hint)

@@ -1,6 +1,7 @@
 """The script that a debugged Python starts in. It connects to the daemon, then runs the program as Python would.
 
     bootstrap.py [--module] launch|child SOCKET DEBUGPY --file TARGET [ARG...]
+    bootstrap.py [--module] spare - DEBUGPY --file TARGET [ARG...]
     bootstrap.py child SOCKET DEBUGPY --code CODE [ARG...]
     bootstrap.py inject SOCKET DEBUGPY --pid PID
 
@@ -11,6 +12,8 @@ from __future__ import annotations
 
 import sys
 
+if sys.version_info < (3, 8):  # noqa: UP036
+    sys.exit("This Python is too old.")
 _ADDS_TO_PATH = not (sys.flags.isolated or getattr(sys.flags, "safe_path", False))
 if __name__ == "__main__" and _ADDS_TO_PATH:
     del sys.path[0]
@@ -30,6 +33,17 @@ if TYPE_CHECKING:
 _HERE = os.path.dirname(__file__)
 # pydevd imports these for a console that we never use, and they take a third of its start-up.
 _UNUSED = ("xmlrpc", "xmlrpc.client", "xmlrpc.server", "http", "http.server", "pydoc")
+# Until it has looked for another debugger this calls no Python code, in which that debugger might halt it.
+_INJECTED = """
+import os, sys, _io
+holder = getattr(sys.modules.get("_pydevd_bundle.pydevd_constants"), "GlobalDebuggerHolder", None)
+if holder and holder.global_dbg and not holder.global_dbg.pydb_disposed:
+    os.mkdir({address!r} + ".taken")
+else:
+    names = dict(__name__="_zxrepl_bootstrap", __file__={bootstrap!r})
+    exec(compile(_io.FileIO({bootstrap!r}).readall(), {bootstrap!r}, "exec"), names)
+    names["connect"]({address!r}, {debugpy_directory!r}, os.path.basename(sys.argv[0]), optional=True, wait=False)
+"""
 
 
 def main() -> None:
@@ -37,6 +51,9 @@ def main() -> None:
     role, address, debugpy_directory, form, target, *arguments = sys.argv[1 + is_module :]
     if role == "inject":
         return _inject(int(target), address, debugpy_directory)
+    if role == "spare":
+        _import_debugger(debugpy_directory)
+        address = importlib.import_module("_zxrepl.waiting").until_wanted()
     program = Program("--module" if is_module else form, target, arguments)
     session = connect(address, debugpy_directory, program.name, optional=role == "child")
     return program.run(session)
@@ -143,32 +160,34 @@ def connect(address: str, debugpy_directory: str, name: str, *, optional: bool =
         if optional:
             return None  # The debugger has left. Its leaving must not break the program.
         raise
-    with _traceless_import():
-        _load_package("debugpy", debugpy_directory)
-        try:
-            _load_package("_zxrepl", _HERE)
-            importlib.import_module("debugpy._vendored.force_pydevd")
-            session: Any = importlib.import_module("_zxrepl.session")
-        except (ImportError, AttributeError):
-            session = None
+    session = _import_debugger(debugpy_directory)
 
     def hello() -> dict[str, Any]:
         return {"pid": os.getpid(), "name": name, "agent": bool(session), "path": sys.path}
 
-    if session and session.is_taken():
-        with stream:
-            _send_hello(stream, {**hello(), "taken": True})
-    elif session:
+    if session:
         session.start(stream, debugpy_directory, hello, wait=wait)
     else:
         _connect_publicly(stream, hello())
     return session
 
 
+def _import_debugger(debugpy_directory: str) -> Any:
+    with _traceless_import():
+        _load_package("debugpy", debugpy_directory)
+        try:
+            _load_package("_zxrepl", _HERE)
+            importlib.import_module("debugpy._vendored.force_pydevd")
+            return importlib.import_module("_zxrepl.session")
+        except (ImportError, AttributeError):
+            return None
+
+
 @contextlib.contextmanager
 def _traceless_import() -> Iterator[None]:
     """Importing pydevd changes the environment and the import path. Put both back."""
-    environment, path = dict(os.environ), list(sys.path)
+    environment, path, writes_none = dict(os.environ), list(sys.path), sys.dont_write_bytecode
+    sys.dont_write_bytecode = False  # Or each launch on a Python other than zxrepl's compiles pydevd, for a second.
     os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"
     deferred = {name: _Deferred(name) for name in _UNUSED if name.partition(".")[0] not in sys.modules}
     sys.modules.update(deferred)
@@ -178,7 +197,7 @@ def _traceless_import() -> Iterator[None]:
         for name, module in deferred.items():
             if sys.modules.get(name) is module:
                 del sys.modules[name]
-        sys.path[:] = path
+        sys.path[:], sys.dont_write_bytecode = path, writes_none
         for name in set(os.environ) - set(environment):
             del os.environ[name]
         os.environ.update((name, value) for name, value in environment.items() if os.environ.get(name) != value)
@@ -208,18 +227,12 @@ def _load_package(name: str, directory: str) -> None:
         spec.loader.exec_module(sys.modules[name])
 
 
-def _send_hello(stream: socket.socket, hello: dict[str, Any]) -> None:
-    import json
-
-    body = json.dumps({"seq": 1, "type": "event", "event": "zxrepl.hello", "body": hello}).encode()
-    stream.sendall(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-
-
 def _connect_publicly(stream: socket.socket, hello: dict[str, Any]) -> None:
     import json
 
+    body = json.dumps({"seq": 1, "type": "event", "event": "zxrepl.hello", "body": hello}).encode()
     with stream, stream.makefile("rb") as answer:
-        _send_hello(stream, hello)
+        stream.sendall(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         length = int(answer.readline().split()[1])
         where = json.loads(answer.read(length + 2))["body"]
     debugpy = sys.modules["debugpy"]
@@ -234,11 +247,7 @@ def _inject(pid: int, address: str, debugpy_directory: str) -> None:
     """Have another process run `connect`, through the gdb or lldb script that debugpy carries."""
     sys.path.append(os.path.join(debugpy_directory, "_vendored", "pydevd", "pydevd_attach_to_process"))
     injector = importlib.import_module("add_code_to_python_process")
-    code = (
-        f"import os, sys; names = {{'__name__': '_zxrepl_bootstrap', '__file__': {__file__!r}}}; "
-        "exec(compile(__import__('_io').FileIO(names['__file__']).readall(), names['__file__'], 'exec'), names); "
-        f"names['connect']({address!r}, {debugpy_directory!r}, os.path.basename(sys.argv[0]), wait=False)"
-    )
+    code = _INJECTED.format(bootstrap=__file__, address=address, debugpy_directory=debugpy_directory)
     # What gdb says explains a failure. The injector's own account would bury it under the command line.
     with contextlib.redirect_stdout(None), contextlib.suppress(injector.subprocess.CalledProcessError):
         # The code passes through a shell and gdb, so it may hold no quotes.

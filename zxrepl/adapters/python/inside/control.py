@@ -91,7 +91,7 @@ class Control:
         elif (reason is None and event != "line") or frames.is_launcher(frame):
             self._pass(thread)
         else:
-            stop = self._breakpoint_hit(thread, frame, reason) or self._step_end(thread, frame, reason)
+            stop = self._breakpoint_hit(thread, frame, reason) or self._step_end(thread, frame, event, reason)
             parking = Parking(frames.stack_from(frame) if stop or self._must_wait(thread) else [])
             step = self._steps.get(thread)
             if step and step.kind == "stepOut" and event == "return" and frames.has_returned(step.frame):
@@ -124,6 +124,10 @@ class Control:
         if thread not in self._hosting and thread_info(thread).pydev_state == STATE_SUSPEND:
             self._park(thread, frame, Parking([]), None)
 
+    def on_unwinding(self, frame: FrameType) -> None:
+        if self._steps and (step := self._steps.get(threading.current_thread())):
+            step.on_leaving(frame)
+
     def enter_function(self, thread: Thread, frame: FrameType) -> None:
         """A function breakpoint stops on the first line of the body, so step there."""
         ids = [number for name, number in self.function_breakpoints.items() if breakpoints.names_function(name, frame)]
@@ -150,12 +154,12 @@ class Control:
             info.conditional_breakpoint_exception = None
         return stop
 
-    def _step_end(self, thread: Thread, frame: FrameType, reason: int | None) -> Json | None:
+    def _step_end(self, thread: Thread, frame: FrameType, event: str, reason: int | None) -> Json | None:
         if reason in (None, commands.CMD_THREAD_SUSPEND):
             return None
         if self._seeking_entry and frame.f_globals.get("__name__") == "__main__":
             return {"reason": "entry"}
-        return {"reason": "step"} if thread in self._steps and self._steps[thread].may_end_in(frame) else None
+        return {"reason": "step"} if thread in self._steps and self._steps[thread].ends_at(frame, event) else None
 
     def _must_wait(self, thread: Thread) -> bool:
         return self._stopped_at is not None or self._sole_runner not in (None, thread)
@@ -181,6 +185,8 @@ class Control:
             elif stop and stop["reason"] != "step":
                 self._owed.append((thread, stop))
             self._changed.notify_all()
+        if isinstance(getattr(sys.getprofile(), "__self__", None), Step):
+            sys.setprofile(None)
         try:
             while True:
                 # An interruption can land just after its job has ended.
@@ -189,6 +195,8 @@ class Control:
                         return None
                     job.run()
         finally:
+            if (step := self._steps.get(thread)) and step.needs_watching and not sys.getprofile():
+                sys.setprofile(step.watch)
             self._hosting.discard(thread)
 
     def _halt_all(self, but: Thread | None) -> None:

@@ -6,12 +6,15 @@ import functools
 import os
 from typing import Any
 
-from . import agent
+from . import agent, frames
 
 _PLUGINS = "PYTEST_PLUGINS"
 
 
 def _stop(test: str, error: BaseException, traceback: Any) -> None:
+    frames.blame_program(error)
+    if agent.current and isinstance(error, RecursionError):
+        agent.current.debugger.enable_tracing()  # Python has switched off the tracer that overflowed.
     if agent.current and agent.current.debugger.break_on_uncaught_exceptions:
         agent.current.control.stop_at_exception(error, traceback, {"postMortem": True, "test": test})
 
@@ -50,6 +53,9 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
     if getattr(options, "cov_source", None):
         options.no_cov = True
         args.insert(0, "--no-cov")
+    # As with `--pdb`, a test must fail in this process to be stopped at.
+    if getattr(options, "numprocesses", None):
+        args.insert(args.index("--") if "--" in args else len(args), "--numprocesses=0")
 
 
 pytest_load_initial_conftests.pytest_impl = {"tryfirst": True}  # type: ignore[attr-defined]

@@ -53,9 +53,29 @@ def is_launcher(frame: FrameType) -> bool:
     return is_debuggers(frame) or frame.f_globals.get("__name__") == "runpy"
 
 
+def blame_program(error: BaseException) -> None:
+    """The tracer is always the deepest on the stack, so that is where endless recursion overflows. Take it out."""
+    if not isinstance(error, RecursionError):
+        return
+    while (earlier := error.__context__) and earlier.__traceback__ and is_debuggers(earlier.__traceback__.tb_frame):
+        error.__context__ = earlier.__context__
+    entry = error.__traceback__
+    while entry and (inner := entry.tb_next):
+        has_not_begun = inner.tb_lasti <= 0
+        if not is_launcher(entry.tb_frame) and (has_not_begun or is_debuggers(inner.tb_frame)):
+            entry.tb_next = None
+        entry = entry.tb_next
+
+
 def has_returned(frame: FrameType) -> bool:
     """Tracing reports a frame that an exception unwinds as if it returned None."""
     return opcode.opname[frame.f_code.co_code[frame.f_lasti]].startswith("RETURN_")
+
+
+def is_yielding(frame: FrameType) -> bool:
+    # A frame that waits in YIELD_FROM is said to be at the instruction before.
+    here, *following = (opcode.opname[code] for code in frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 4 : 2])
+    return here == "YIELD_VALUE" or following == ["YIELD_FROM"]
 
 
 def is_resumable(frame: FrameType) -> bool:

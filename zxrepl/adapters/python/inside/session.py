@@ -9,20 +9,11 @@ import time
 import types
 from typing import Any, Callable
 
-from . import agent, breakpoints
+from . import agent, breakpoints, frames
 from .pydevd_names import pydev_monkey, pydevd, pydevd_command_line_handling
 
 _BOOTSTRAP = os.path.join(os.path.dirname(__file__), "bootstrap.py")
 _settrace_forked = pydevd.settrace_forked
-
-
-def is_taken() -> bool:
-    """Whether another debugger holds this process. One of ours that has detached may still be winding down."""
-    debugger = pydevd.get_global_debugger()
-    if debugger and not agent.current and debugger.reader and debugger.reader.sock.family == socket.AF_UNIX:
-        debugger.dispose_and_kill_all_pydevd_threads(wait=False)
-        pydevd.set_global_debugger(None)
-    return pydevd.get_global_debugger() is not None
 
 
 def start(stream: socket.socket, debugpy_directory: str, hello: Callable[[], dict[str, Any]], *, wait: bool) -> None:
@@ -50,6 +41,7 @@ def start(stream: socket.socket, debugpy_directory: str, hello: Callable[[], dic
         streams[-1] = socket.socket(socket.AF_UNIX)
         _settrace_forked(setup_tracing and streams[-1].connect_ex(address) == 0)
 
+    pydevd.set_global_debugger(None)  # One that has detached may still be winding down.
     pydevd.PyDB.connect = connect
     pydevd.settrace_forked = settrace_forked
     pydevd.TIMEOUT_FAST = 0.002
@@ -93,6 +85,7 @@ def _package_to_import(module: str) -> str | None:
 
 
 def after_uncaught(error: BaseException) -> None:
+    frames.blame_program(error)
     if agent.current and agent.current.debugger.break_on_uncaught_exceptions and type(error) is not KeyboardInterrupt:
         agent.current.control.stop_at_exception(error, error.__traceback__, {"postMortem": True})
     if agent.current:

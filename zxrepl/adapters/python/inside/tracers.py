@@ -62,10 +62,15 @@ class MonitoringMender:
         if not self._monitoring.get_tool(self._tool):
             self._monitoring.use_tool_id(self._tool, "zxrepl")
         events = self._monitoring.events
-        self._monitoring.register_callback(self._tool, events.PY_RESUME, self._on_resume)
-        self._monitoring.register_callback(self._tool, events.PY_THROW, self._on_throw)
-        self._monitoring.register_callback(self._tool, events.JUMP, self._on_jump)
-        self._monitoring.set_events(self._tool, events.PY_RESUME | events.PY_THROW | events.JUMP)
+        callbacks = {
+            events.PY_RESUME: self._on_resume,
+            events.PY_THROW: self._on_throw,
+            events.PY_UNWIND: self._on_unwind,
+            events.JUMP: self._on_jump,
+        }
+        for event, callback in callbacks.items():
+            self._monitoring.register_callback(self._tool, event, callback)
+        self._monitoring.set_events(self._tool, sum(callbacks))
 
     def remove(self) -> None:
         if self._tool is not None:
@@ -81,6 +86,10 @@ class MonitoringMender:
 
     def _on_throw(self, code: CodeType, offset: int, exception: BaseException) -> None:
         pydevd.pydevd_sys_monitoring.enable_code_tracing(threading.get_ident(), code, sys._getframe(1))
+
+    def _on_unwind(self, code: CodeType, offset: int, exception: BaseException) -> None:
+        """pydevd loses a step when an exception ends its frame."""
+        self._control.on_unwinding(sys._getframe(1))
 
     def _on_jump(self, code: CodeType, origin: int, destination: int) -> Any:
         """A loop on one line never comes to another, where pydevd would halt its thread."""
