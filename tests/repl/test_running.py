@@ -52,8 +52,9 @@ def test_input_output_and_ctrl_c(zx, prompt, tmp_path):
     repl.see_at_cursor(f"{PROMPT} p 6 *")
     assert repl(" 7") == "zx› p 6 * 7\n42  int"
 
+    repl.ignored = b"flood " * 10 + b"\r\n"
     repl.enter("c")
-    repl.see("flood")
+    repl.until(lambda: len(repl.written) > 1_000_000)
     repl.press(CTRL_C)
     repl.until(lambda: repl.cursor_line == PROMPT)
     assert "stopped" in repl.bar

@@ -40,6 +40,7 @@ class Terminal:
         self.written = b""
         self._stream = pyte.ByteStream(self.screen)
         self._mark = 0
+        self.ignored = b""  # A line of a flood, which pyte would take many seconds over.
         env = {**os.environ, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8", **(env or {})}
         self.child = pexpect.spawn(argv[0], argv[1:], env=env, cwd=cwd, dimensions=(rows, columns))
         self.child.delaybeforesend = None
@@ -74,7 +75,7 @@ class Terminal:
         except pexpect.EOF:
             return False
         self.written += data
-        self._stream.feed(data)
+        self._stream.feed(data.replace(self.ignored, b""))
         return True
 
     def until(self, condition, seconds=30):

@@ -7,8 +7,6 @@ from rich.text import Text
 from zxrepl.render import syntax
 from zxrepl.render.text import Json, Lines, Page, block, counted, fit, join, muted, plain, prose, table
 
-_LONGEST_TYPE = 32
-
 
 def value(reply: Json, page: Page) -> Lines:
     yield from block(reply.get("output", ""))
@@ -25,8 +23,8 @@ def value(reply: Json, page: Page) -> Lines:
 
 
 def _typed(line: Text, described: Json, width: int | None) -> Text:
-    kind = fit(muted(described.get("type", "")), width and _LONGEST_TYPE)
-    return join(fit(line, width and max(width - kind.cell_len - 2, 20)), kind, between="  ")
+    kind = fit(muted(described.get("type", "")), width and max(width // 4, width - line.cell_len - 2))
+    return join(fit(line, width and width - kind.cell_len - 2), kind, between="  ")
 
 
 def _tree(parent: Json, page: Page, stem: str = "", *, is_root: bool = True) -> Lines:
@@ -112,7 +110,7 @@ def registers(reply: Json, page: Page) -> Lines:
 def instructions(reply: Json, page: Page) -> Lines:
     for function, listed in itertools.groupby(reply["instructions"], lambda each: each.get("function")):
         if function:
-            yield plain(f"{function}:", "function")
+            yield fit(plain(f"{function}:", "function"), page.width)
         yield from table(map(_instruction, listed), page.width)
 
 

@@ -15,7 +15,7 @@ from zxrepl.language.errors import Failure
 from zxrepl.render.text import Json
 
 _Result = TypeVar("_Result")
-_EVENTS_AHEAD = 16
+_EVENTS_AHEAD = 4
 LOST = "lost"  # The last event of a stream, whatever ended it.
 
 

@@ -19,7 +19,7 @@ _ACTIONS: dict[offers.Offer, str] = {
     "adapters": f"({' '.join(offers.ADAPTERS)})",
     "commands": "_zxrepl_commands",
     "line": "_zxrepl_line",
-    "nothing": " ",
+    "nothing": "false",  # Not a blank, which shows a message and so stops an option from being inserted.
 }
 
 _SCRIPT = Script(r"""#compdef zxrepl
@@ -68,7 +68,7 @@ def script() -> str:
         commands="\n".join(_menu(offers.first_words(), "    ")),
         groups="\n".join(_groups()),
         grammar="\n".join(_grammar()),
-        options=" \\\n        ".join(_specifications(offers.program_options(), "files", equals="=")),
+        options=" \\\n        ".join(_specifications(offers.program_options(), "files")),
     )
 
 
@@ -93,12 +93,11 @@ def _grammar() -> Iterator[str]:
         yield " \\\n".join(f"            {each}" for each in specifications) + " ;;"
 
 
-def _specifications(options: Iterable[Parameter], operand: offers.Offer, equals: str = "") -> Iterator[str]:
-    """Inside quotes, zsh does not complete an option that may be joined to its value with `equals`."""
+def _specifications(options: Iterable[Parameter], operand: offers.Offer) -> Iterator[str]:
     for each in options:
         help = re.sub(r"[\[\]:]", r"\\\g<0>", offers.brief(each.help))
         value = "" if each.kind is Kind.FLAG else f":{each.metavar}:{_ACTIONS[offers.offer_for(each)]}"
         for flag in each.flags:
-            joins = equals if value and flag.startswith("--") else ""
+            joins = "=" if value and flag.startswith("--") else ""
             yield shlex.quote(f"{'*' * each.repeated}{flag}{joins}[{help}]{value}")
     yield shlex.quote(f"*:argument:{_ACTIONS[operand]}")
