@@ -8,7 +8,7 @@ from zxrepl.language.errors import Failure
 
 _FINDERS = {"gdb": find_gdb, "lldb": find_lldb}
 INSTALL = {
-    "gdb": "install gdb 14 or newer: `apt install gdb` (Debian 13, Ubuntu 24.04), or `conda install -c conda-forge gdb`",
+    "gdb": "install gdb 14 or newer: `apt install gdb` (Debian 13, Ubuntu 24.04) or `conda install -c conda-forge gdb`",
     "lldb": "install lldb-dap: `apt install lldb-19`, `dnf install lldb`, or `xcode-select --install`",
 }
 

@@ -93,9 +93,11 @@ class Gdb(NativeDebugger):
         commands += given.get("initCommands", [])
         commands += [f"file {_quoted(target.program)}"] if target.program else []
         commands += given.get("preRunCommands", [])
-        arguments = {"commands": commands, "environment": None, "line": "", "is_local": self.is_local}
+        arguments: Json = {"commands": commands, "environment": None, "line": "", "is_local": self.is_local}
         if target.core:
-            commands.append(f"core-file {target.core}")
+            # Versions differ on whether this command takes quotes, so it gets a name that needs none.
+            os.symlink(target.core, alias := os.path.join(self.console.directory, "core"))
+            commands.append(f"core-file {alias}")
         elif target.address:
             host, port = target.address
             commands += ["set sysroot /"] * (host in ("127.0.0.1", "localhost", "::1"))

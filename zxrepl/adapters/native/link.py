@@ -93,7 +93,7 @@ class NativeLink(StandardLink):
     async def request(self, command: str, arguments: Json) -> Json:
         name = command.removeprefix("zxrepl.")
         if command in _MOVES:
-            return await self.ask("resume", how=command, **arguments)
+            return await self._resume(command, arguments)
         if command in _READS:
             return await self.ask(name, **arguments)
         if command in _EVALUATIONS:
@@ -102,6 +102,16 @@ class NativeLink(StandardLink):
             async with self.halted() if self.must_halt_to_set else contextlib.nullcontext():
                 return await self.ask(name, **arguments)
         return await super().request(command, arguments)
+
+    async def _resume(self, how: str, arguments: Json) -> Json:
+        try:
+            return await self.ask("resume", how=how, **arguments)
+        except Refused:
+            # gdb does not notice the end of a process that it holds, which only SIGKILL can bring about.
+            if not (self.pid and _is_dead(self.pid)):
+                raise
+        self.debugger.observer.exited(signal="SIGKILL")
+        return {}
 
     async def _evaluate(self, command: str, arguments: Json) -> Json:
         told = self._halts_told
@@ -187,3 +197,12 @@ class NativeLink(StandardLink):
             for each in threads:
                 if each["id"] not in before:
                     self.tell("thread", {"reason": "started", "threadId": each["id"], "name": each["name"]})
+
+
+def _is_dead(pid: int) -> bool:
+    import psutil
+
+    try:
+        return psutil.Process(pid).status() in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
+    except psutil.NoSuchProcess:
+        return True

@@ -1,6 +1,7 @@
 """lldb, through lldb-dap."""
 
 import json
+import re
 
 from zxrepl.adapters.base import Installation
 from zxrepl.adapters.link import DapLink
@@ -21,30 +22,11 @@ _SETTINGS = (
     "command script add --synchronicity asynchronous --function _zxrepl.lldb_backend.serve zxrepl",
 )
 # lldb-dap aborts on a request that it does not know. These it knows in every version, or when it offers that.
-_KNOWN = {
-    **dict.fromkeys(
-        [
-            "continue",
-            "evaluate",
-            "next",
-            "pause",
-            "scopes",
-            "setBreakpoints",
-            "setExceptionBreakpoints",
-            "setFunctionBreakpoints",
-            "setVariable",
-            "source",
-            "stackTrace",
-            "stepIn",
-            "stepOut",
-            "threads",
-            "variables",
-            "exceptionInfo",
-            "completions",
-            "compileUnits",
-            "modules",
-        ]
-    ),
+_ALWAYS_KNOWN = re.compile(
+    "continue|next|step(In|Out)|pause|threads|stackTrace|scopes|variables|evaluate|setVariable|source|completions"
+    "|exceptionInfo|modules|compileUnits|set(Exception|Function)?Breakpoints"
+)
+_KNOWN_IF_OFFERED = {
     "breakpointLocations": "supportsBreakpointLocationsRequest",
     "dataBreakpointInfo": "supportsDataBreakpoints",
     "disassemble": "supportsDisassembleRequest",
@@ -77,9 +59,14 @@ class LldbLink(NativeLink):
         return answer
 
     async def pass_through(self, command: str, arguments: Json) -> Json:
-        if command not in _KNOWN or not self.own_capabilities.get(_KNOWN[command] or "", not _KNOWN[command]):
+        if not (_ALWAYS_KNOWN.fullmatch(command) or self.own_capabilities.get(_KNOWN_IF_OFFERED.get(command, ""))):
             raise Failure("unsupported", f"lldb-dap does not know `{command}`, and would abort on it.")
         return await super().pass_through(command, arguments)
+
+    def on_output(self, category: str, text: str) -> None:
+        """Only a stub sends the program's output this way. The rest is lldb's own, whatever it is called."""
+        is_programs = category == "stdout" and self.debugger.target.address
+        super().on_output(category if is_programs else "console", text)
 
     def give_up(self) -> str | None:
         return None  # lldb was told the deadline, and ends a call by itself.

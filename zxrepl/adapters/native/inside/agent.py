@@ -8,7 +8,9 @@ from typing import Any
 
 from . import signals
 from .backend import Backend, Json, Problem
+from .expressions import Evaluator
 from .signals import Signals
+from .spelling import Speller
 from .stacks import Stacks
 from .traps import FILTERS, Traps
 from .values import Values
@@ -23,7 +25,7 @@ class Agent:
         self._stacks = Stacks(backend, self._main, is_local=is_local)
         self._signals = Signals(backend, is_local=is_local)
         self._values = Values(backend)
-        self._traps = Traps(backend, lambda: self._values)
+        self._traps = Traps(backend)
         self._threads: list[int] = []
 
     def answer(self, command: str, arguments: Json) -> Json:
@@ -111,15 +113,16 @@ class Agent:
         if context == "repl":
             return {"result": self._backend.command(expression, frame), "isRunning": self._backend.is_running}
         assert frame
+        evaluator = Evaluator(frame, Speller(self._backend, frame), seconds)
         if asCondition:
-            return {"result": "true" if self._values.is_true(expression, frame, seconds) else "false"}
-        described = self._values.printed(self._values.evaluate(expression, frame, seconds), frame)
+            return {"result": "true" if evaluator.is_true(expression) else "false"}
+        described = self._values.printed(evaluator.evaluate(expression), frame)
         return {"result": described.pop("value"), **described}
 
     def do_setExpression(self, expression: str, value: str, frameId: int, seconds: float) -> Json:
         frame = self._stacks.frame(frameId)
-        frame.evaluate(f"{expression} = ({value})", seconds)
-        return self._values.printed(self._values.evaluate(expression, frame, seconds), frame)
+        assigned = Evaluator(frame, Speller(self._backend, frame), seconds).assign(expression, value)
+        return self._values.printed(assigned, frame)
 
     def do_function(self, name: str, **_: Any) -> Json:
         found = self._backend.find_function(name)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any, Callable, Dict, Iterator, NamedTuple, Optional, Tuple, Union
+from typing import Any, Callable, Dict, Iterator, NamedTuple, Optional, Sequence, Tuple, Union
 
 Json = Dict[str, Any]
 
@@ -29,7 +29,7 @@ class Pointer(NamedTuple):
 
 
 class Record(NamedTuple):
-    fields: list[tuple[str, Value]]
+    fields: Sequence[tuple[str, Value]]
     name: str = ""  # what Rust writes before them: the type's, or the variant's
 
 
@@ -69,6 +69,9 @@ class Value(ABC):
     @abstractmethod
     def formatted(self) -> Shape | None:
         """What the debugger's formatter for its type makes of it, if there is one."""
+
+    @abstractmethod
+    def store(self, number: float) -> None: ...
 
     @abstractmethod
     def at(self, address: int, parameter: int | None = None) -> Value:

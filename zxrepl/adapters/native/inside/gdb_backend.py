@@ -58,7 +58,7 @@ class GdbFrame(Frame):
             frame = self.native
             line, address = frame.find_sal(), frame.pc()
             module = gdb.current_progspace().solib_name(address) or self._backend.program
-            self._place = Place(frame.name(), line.symtab and _path(line.symtab), line.line, address, module)
+            self._place = Place(frame.name(), line.symtab and line.symtab.fullname(), line.line, address, module)
         return self._place
 
     def variables(self) -> list[Variable]:
@@ -74,7 +74,7 @@ class GdbFrame(Frame):
     def globals(self) -> list[Variable]:
         frame, path = self.native, self.place().path
         symbols = [each for block in self._blocks() if block.is_static or block.is_global for each in block]
-        own = [each for each in symbols if each.is_variable and _path(each.symtab) == path]
+        own = [each for each in symbols if each.is_variable and each.symtab.fullname() == path]
         return [self._variable(each, frame) for each in sorted(own, key=lambda each: each.line)]
 
     def _blocks(self) -> Iterator[Any]:
@@ -114,12 +114,6 @@ class GdbFrame(Frame):
     def argument(self, index: int) -> int:
         names = _ARGUMENT_REGISTERS.get(self.native.architecture().name())
         return int(self.native.read_register(names[index])) if names else 0
-
-
-def _path(symtab: Any) -> str:
-    """gdb joins a relative path to its own directory, where that file is not."""
-    full = str(symtab.fullname())
-    return full if os.path.isabs(symtab.filename) or os.path.exists(full) else str(symtab.filename)
 
 
 def _register_text(frame: Any, register: Any) -> str:
@@ -230,7 +224,7 @@ class GdbBackend(Backend):
             while block is not None and block.function is None:
                 block = block.superblock
             if block is not None:
-                return _path(block.function.symtab), block.function.line
+                return block.function.symtab.fullname(), block.function.line
         return None
 
     def symbol_at(self, address: int) -> str | None:

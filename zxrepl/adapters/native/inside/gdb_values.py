@@ -9,7 +9,8 @@ from typing import Any, Iterator
 import gdb
 
 from .backend import Item, Items, Pointer, Record, Scalar, Shape, String, Value
-from .spelling import character, real, short_type_name
+from .names import last_name
+from .spelling import character, real
 
 _COUNT = re.compile(r"(?:of length|with|size=) ?(\d+)")
 _REFERENCES = (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF)
@@ -42,6 +43,9 @@ class GdbValue(Value):
     @property
     def size(self) -> int:
         return int(self._type.sizeof)
+
+    def store(self, number: float) -> None:
+        self._value.assign(number)
 
     def at(self, address: int, parameter: int | None = None) -> Value:
         try:
@@ -94,7 +98,7 @@ class GdbValue(Value):
             return GdbValue(self._value[fields[0]]).layout()  # A Rust enum, of which gdb shows the live variant.
         return Record(
             [("" if each.is_base_class else each.name or "", GdbValue(self._value[each])) for each in fields],
-            short_type_name(kind.name or ""),
+            last_name(kind.name or ""),
         )
 
     def formatted(self) -> Shape | None:
@@ -102,7 +106,7 @@ class GdbValue(Value):
         if printer is None:
             return None
         hint = printer.display_hint() if hasattr(printer, "display_hint") else None
-        summary = printer.to_string() if hasattr(printer, "to_string") else None
+        summary: Any = printer.to_string() if hasattr(printer, "to_string") else None
         if not hasattr(printer, "children"):
             if isinstance(summary, gdb.Value):
                 return GdbValue(summary).formatted() or GdbValue(summary).layout()

@@ -12,7 +12,7 @@ import lldb
 from .agent import Agent
 from .backend import Backend, Frame, Halt, Json, Place, Problem, Thread, Trap, Value, Variable
 from .lldb_values import LldbValue
-from .stacks import bare_name
+from .names import bare_function_name
 
 _FIRST_WATCH_ID = 1_000_000  # lldb numbers watchpoints apart from breakpoints.
 _NO_RESULT = 0x1001  # the error code of an expression that worked, and has no value
@@ -78,13 +78,20 @@ class LldbFrame(Frame):
         value = self.native.EvaluateExpression(expression, options)
         error = value.GetError()
         if error.Fail() and error.GetError() != _NO_RESULT:
-            text = error.GetCString() or "The expression failed."
-            found = re.search(r"^error: (?:<user expression \d+>:[\d:]+ )?(.*)", text, re.MULTILINE)
-            raise Problem(found[1] if found else text.strip())
+            raise Problem(_gist(error.GetCString() or "The expression failed."))
         return None if error.Fail() else LldbValue(value)
 
     def argument(self, index: int) -> int:
         return int(self.native.FindRegister(f"arg{index + 1}").GetValueAsUnsigned())
+
+
+def _gist(complaint: str) -> str:
+    if missing := re.search(r"look ?up symbols:\s+(.*)", complaint):
+        return f"The program has no code for {missing[1]}: it was inlined, or never used."
+    if "couldn't read its memory" in complaint:
+        return "Its memory cannot be read."
+    found = re.search(r"^error: (?:<user expression \d+>:[\d:]+ )?(.*)", complaint, re.MULTILINE)
+    return found[1] if found else complaint.strip()
 
 
 def _variable(value: Any) -> Variable:
@@ -161,7 +168,7 @@ class LldbBackend(Backend):
 
     def main_function(self) -> str | None:
         found = self._target.GetModuleAtIndex(0).FindFunctions("main", lldb.eFunctionNameTypeAuto)
-        names = [bare_name(each.GetFunction().GetName() or each.GetSymbol().GetName() or "") for each in found]
+        names = [bare_function_name(each.GetFunction().GetName() or each.GetSymbol().GetName() or "") for each in found]
         in_rust = (
             name for name, each in zip(names, found) if each.GetCompileUnit().GetLanguage() == lldb.eLanguageTypeRust
         )

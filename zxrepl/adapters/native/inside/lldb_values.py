@@ -7,9 +7,10 @@ from typing import Any, Iterator
 
 import lldb
 
-from .backend import Item, Items, Pointer, Record, Scalar, Shape, String, Value
+from .backend import Item, Items, Pointer, Problem, Record, Scalar, Shape, String, Value
+from .names import last_name
 from .shapes import member, members
-from .spelling import character, real, short_type_name
+from .spelling import character, real
 
 _MAP = re.compile(r"std::(\w+::)?(unordered_)?(multi)?map<")
 _RECORDS = lldb.eTypeClassStruct | lldb.eTypeClassClass | lldb.eTypeClassUnion
@@ -29,7 +30,6 @@ class LldbValue(Value):
 
     @property
     def real_type_name(self) -> str:
-        # lldb holds a Rust reference as a pointer, under the reference's name.
         return self._type.GetUnqualifiedType().GetName() or ""
 
     @property
@@ -40,6 +40,11 @@ class LldbValue(Value):
     @property
     def size(self) -> int:
         return int(self._type.GetByteSize())
+
+    def store(self, number: float) -> None:
+        error = lldb.SBError()
+        if not self.native.SetValueFromCString(str(number), error):
+            raise Problem(error.GetCString())
 
     def at(self, address: int, parameter: int | None = None) -> Value:
         kind = self._type if parameter is None else self._type.GetTemplateArgumentType(parameter)
@@ -61,20 +66,7 @@ class LldbValue(Value):
                 return String(self.address, capacity=total or None)
             return Items(total, lambda start: ((None, _child(value, index)) for index in range(start, total)))
         if category == lldb.eTypeClassPointer:
-            address, target = value.GetValueAsUnsigned(), kind.GetPointeeType().GetCanonicalType()
-            if _is_char(target) and address:
-                return String(address)
-            if target.IsFunctionType() and address:
-                return Scalar(
-                    f"{address:#x} <{value.GetTarget().ResolveLoadAddress(address).GetSymbol().name}>", address
-                )
-            pointee = value.Dereference()
-            return Pointer(
-                address,
-                LldbValue(pointee)
-                if pointee.GetType().GetByteSize() or (target.IsTypeComplete() and target.GetTypeClass() & _RECORDS)
-                else None,
-            )
+            return self._pointer(value)
         if flags & lldb.eTypeIsFloat and not flags & lldb.eTypeIsComplex:
             return real(float(value.GetValue()), self.size)
         is_signed = flags & lldb.eTypeIsSigned
@@ -86,13 +78,23 @@ class LldbValue(Value):
             return character(number, self.size) if is_character else Scalar(str(number), number)
         return Scalar(value.GetValue() or value.GetSummary() or "")
 
+    def _pointer(self, value: Any) -> Shape:
+        address, kind = value.GetValueAsUnsigned(), self._type.GetPointeeType().GetCanonicalType()
+        if _is_char(kind) and address:
+            return String(address)
+        if kind.IsFunctionType() and address:
+            return Scalar(f"{address:#x} <{value.GetTarget().ResolveLoadAddress(address).GetSymbol().name}>", address)
+        target = value.Dereference()
+        is_opaque = kind.GetBasicType() == lldb.eBasicTypeVoid or not target.GetType().IsTypeComplete()
+        return Pointer(address, None if is_opaque else LldbValue(target))
+
     def _record(self, value: Any) -> Shape:
         children = [value.GetChildAtIndex(index) for index in range(value.GetNumChildren())]
         if len(children) == 1 and children[0].GetName() == "$variants$":
             return _live_variant(children[0].GetNonSyntheticValue()).layout()
         bases = {each.GetName() for each in self._type.bases}
         fields = [("" if each.GetName() in bases else each.GetName() or "", LldbValue(each)) for each in children]
-        return Record(fields, _rust_name(self.real_type_name))
+        return Record(fields, last_name(self.real_type_name))
 
     def formatted(self) -> Shape | None:
         value = self.native.GetSyntheticValue()
@@ -119,14 +121,6 @@ def _child(value: Any, index: int) -> Value:
 
 def _is_char(kind: Any) -> bool:
     return bool(kind.GetCanonicalType().GetUnqualifiedType().GetName() == "char")
-
-
-def _rust_name(name: str) -> str:
-    """The last part of a name, in which a variant follows its enum's parameters: `Option<T>::Some<T>`."""
-    while True:
-        name, count = re.subn(r"<[^<>]*>", "", name.replace("->", ""))
-        if not count:
-            return short_type_name(name).partition(":")[0]
 
 
 def _live_variant(variants: Any) -> Value:

@@ -1,13 +1,14 @@
 """Seeing through the standard libraries' types to the values that they hold.
 
-C++ containers are left to the debuggers' own formatters. Rust's are read here, since its formatters come with a
-toolchain, which may be absent or of another version. A layout that is not as expected is shown as it is.
+Most C++ containers are left to the debuggers' own formatters. Rust's are read here, since its formatters come with
+a toolchain, which may be absent or of another version. A layout that is not as expected is shown as it is.
 """
 
 from __future__ import annotations
 
 import itertools
 import re
+import sys
 from typing import Callable, Iterator
 
 from .backend import Item, Items, Pointer, Record, Scalar, Shape, String, Value
@@ -18,21 +19,26 @@ Reader = Callable[[int, int], "bytes | None"]
 
 
 def shape_of(value: Value, read: Reader) -> Shape:
+    if value.type_name in ("()", "void"):  # lldb calls Rust's unit void.
+        return Scalar("()")
     layout = value.layout()
-    name = value.real_type_name if isinstance(layout, (Record, Pointer)) else ""
-    if isinstance(layout, Pointer):
-        # A Rust reference or box stands for what it points to.
-        is_transparent = name.startswith(("&", "alloc::boxed::Box<"))
-        return shape_of(layout.target, read) if layout.target and is_transparent else layout
     if not isinstance(layout, Record):
         return layout
+    name = value.real_type_name
     for pattern, interpret in _KNOWN:
         if re.match(pattern, name):
             try:
                 return interpret(value, read)
             except LookupError:
-                return layout
-    return value.formatted() or layout
+                break
+    return value.formatted() or layout._replace(fields=list(_with_inherited(layout, read)))
+
+
+def _with_inherited(record: Record, read: Reader) -> Iterator[tuple[str, Value]]:
+    """The fields of base classes and of anonymous unions are reached as if they were the record's own."""
+    for name, field in record.fields:
+        inner = None if name else shape_of(field, read)
+        yield from inner.fields if isinstance(inner, Record) else [(name, field)]
 
 
 def members(value: Value) -> Iterator[tuple[str, Value, Shape]]:
@@ -100,7 +106,7 @@ def _deque(value: Value, read: Reader) -> Shape:
 
 
 def _is_map(value: Value) -> bool:
-    return value.real_type_name.partition("<")[0].endswith("Map")
+    return value.real_type_name.partition("<")[0].lower().endswith("map")
 
 
 def _hash_table(value: Value, read: Reader) -> Shape:
@@ -132,14 +138,15 @@ def _b_tree(value: Value, read: Reader) -> Shape:
 
     def walk(node: Value, height: int) -> Iterator[Item]:
         count, edges = _number(node, "len"), (node.address or 0) + node.size
-        keys, values = (tree.at(member(node, name).address or 0, index) for index, name in enumerate(("keys", "vals")))
+        arrays = enumerate(("keys", "vals") if is_keyed else ("keys",))
+        firsts = [tree.at(member(node, name).address or 0, parameter) for parameter, name in arrays]
         for index in range(count + 1):
             edge = read(edges + index * _POINTER_BYTES, _POINTER_BYTES) if 0 < height < _TALLEST_TREE else None
             if edge:
                 yield from walk(node.at(int.from_bytes(edge, "little")), height - 1)
             if index < count:
-                key, item = (first.at((first.address or 0) + index * first.size) for first in (keys, values))
-                yield (key, item) if is_keyed else (None, key)
+                entry = [first.at((first.address or 0) + index * first.size) for first in firsts]
+                yield entry[0] if is_keyed else None, entry[-1]
 
     if not total:
         return Items(0, lambda start: iter([]), is_keyed)
@@ -154,6 +161,36 @@ def _counted(value: Value, read: Reader) -> Shape:
 
 def _cell(value: Value, read: Reader) -> Shape:
     return shape_of(member(value, "value", "data", "v"), read)
+
+
+def _unordered(value: Value, read: Reader) -> Shape:
+    """lldb's formatter finds these empty. Each node is a pointer to the next, and then the item."""
+    table, is_keyed = member(value, "_M_h"), _is_map(value)
+    total, head = _number(table, "_M_element_count"), member(table, "_M_before_begin").address or 0
+
+    def nodes() -> Iterator[int]:
+        node = head
+        while node := int.from_bytes(read(node, _POINTER_BYTES) or b"", "little"):
+            yield node
+
+    def starting_at(start: int) -> Iterator[Item]:
+        for node in itertools.islice(nodes(), min(start, total), min(total, sys.maxsize)):
+            item = table.at(node + _POINTER_BYTES, 1)
+            yield (member(item, "first"), member(item, "second")) if is_keyed else (None, item)
+
+    return Items(total, starting_at, is_keyed)
+
+
+def _tuple(value: Value, read: Reader) -> Shape:
+    """Each element is in a base class, one level below the element before it."""
+    elements, layouts = [], [value.layout()]
+    for layout in layouts:
+        for name, field in layout.fields if isinstance(layout, Record) else []:
+            elements += [field] if name == "_M_head_impl" else []
+            layouts += [] if name else [field.layout()]
+    if not elements:
+        raise LookupError("elements")
+    return _row(len(elements), elements.__getitem__)
 
 
 def _variant(value: Value, read: Reader) -> Shape:
@@ -173,6 +210,9 @@ def _optional(value: Value, read: Reader) -> Shape:
 _KNOWN: list[tuple[str, Callable[[Value, Reader], Shape]]] = [
     (r"std::(__cxx11::basic_string|basic_string_view)<char,", _string),
     (r"std::(\w+::)?(unique|shared|weak)_ptr<", lambda value, read: _pointer(value)),
+    (r"std::(\w+::)?array<", lambda value, read: shape_of(member(value, "_M_elems", "__elems_"), read)),
+    (r"std::unordered_(multi)?(map|set)<", _unordered),
+    (r"std::tuple<", _tuple),
     (r"std::(\w+::)?optional<", _optional),
     (r"std::(\w+::)?variant<", _variant),
     (r"(&(mut )?|alloc::boxed::Box<)(str|std::path::Path|std::ffi::os_str::OsStr)(,|$)", _string),

@@ -10,8 +10,8 @@ import struct
 import time
 from typing import Iterable, Iterator, NamedTuple
 
-from .backend import Items, Pointer, Record, Scalar, Shape, String, Value
-from .shapes import Reader, shape_of
+from .backend import Backend, Frame, Items, Pointer, Record, Scalar, Shape, String, Value
+from .shapes import shape_of
 
 _DEEPEST = 8
 _PAGE = 4096
@@ -25,13 +25,31 @@ class Effort(NamedTuple):
 
 
 class Speller:
-    def __init__(self, read: Reader, *, is_rust: bool) -> None:
-        self._read = read
-        self._is_rust = is_rust
+    def __init__(self, backend: Backend, frame: Frame) -> None:
+        self._read = backend.read
+        self._is_rust = (frame.place().path or "").endswith(".rs")
+
+    def shape(self, value: Value) -> Shape:
+        shape = shape_of(value, self._read)
+        # A Rust reference or box stands for what it points to. lldb cannot tell those from raw pointers.
+        for _ in range(_DEEPEST if self._is_rust else 0):
+            target = self.target_of(shape) if isinstance(shape, Pointer) else None
+            if target is None:
+                break
+            shape = shape_of(target, self._read)
+        return shape
+
+    def target_of(self, pointer: Pointer) -> Value | None:
+        return pointer.target if pointer.address and self._read(pointer.address, 1) else None
+
+    def brief(self, value: Value, chars: int = 80) -> str:
+        text, is_whole = self.spell(self.shape(value), Effort(chars, values=16))
+        return text if is_whole else text + "…"
 
     def spell(self, shape: Shape, effort: Effort) -> tuple[str, bool]:
         """The text, or as much of its start as `effort` buys; and whether that is all of it."""
-        text, size, values, give_up = [], 0, 0, time.monotonic() + effort.seconds
+        text: list[str] = []
+        size, values, give_up = 0, 0, time.monotonic() + effort.seconds
         for piece in self._pieces(shape, 0):
             values += piece is None
             if size > effort.chars or values > effort.values or time.monotonic() > give_up:
@@ -43,7 +61,7 @@ class Speller:
     def _inner(self, value: Value, depth: int) -> Iterator[str | None]:
         """None marks each value that is read."""
         yield None
-        yield from self._pieces(shape_of(value, self._read), depth + 1)
+        yield from self._pieces(self.shape(value), depth + 1)
 
     def _pieces(self, shape: Shape, depth: int) -> Iterator[str | None]:
         if isinstance(shape, Scalar):
@@ -52,9 +70,10 @@ class Speller:
             yield from self._string(shape)
         elif isinstance(shape, Pointer):
             yield hex(shape.address)
-            if shape.target and shape.address and not depth and self._read(shape.address, 1):
+            target = None if depth else self.target_of(shape)
+            if target:
                 yield " -> "
-                yield from self._inner(shape.target, depth)
+                yield from self._inner(target, depth)
         elif depth > _DEEPEST:
             yield "{...}"
         elif isinstance(shape, Record):
@@ -142,8 +161,3 @@ def real(number: float, size: int) -> Scalar:
         fitting = (each for each in candidates if abs(each) < 3.4e38 and struct.pack("f", each) == exact)
         return Scalar(repr(next(fitting, number)), number)
     return Scalar(repr(number), number)
-
-
-def short_type_name(name: str) -> str:
-    """`Point` for `shop::Point<i32>`; nothing for a tuple."""
-    return "" if name.startswith("(") else name.partition("<")[0].rpartition("::")[2]

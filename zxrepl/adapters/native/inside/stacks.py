@@ -7,6 +7,7 @@ import os
 import re
 
 from .backend import Backend, Frame, Json, Place, Problem
+from .names import bare_function_name
 
 # Counting is quick, but not for the hundreds of thousands of frames in a stack that has overflowed.
 _COUNTED_FRAMES = 10_000
@@ -16,8 +17,6 @@ _LIBRARY = re.compile(
     r"/usr/(local/)?(include|lib|src/debug)/|/rustc/|/rust/deps/"
     r"|.*/(include/c\+\+|\.cargo/(registry|git)|rustlib/src|[\w.]+\.sdk)/"
 )
-_SIGNATURE = re.compile(r"(?<!operator)\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)( const| &+| \[clone .*\])*$")
-_RETURN_TYPE = re.compile(r"^(?:(?!operator)[\w:]+(?:<.*?>)?[ *&]+)+(?=[\w:]+<.*>$)")
 
 
 class Stacks:
@@ -92,10 +91,4 @@ _exists = functools.lru_cache(maxsize=None)(os.path.exists)
 def function_name(place: Place) -> str:
     if not place.function or place.function.startswith("___lldb_unnamed_symbol"):
         return f"?? in {os.path.basename(place.module)}" if place.module else "??"
-    return bare_name(place.function)
-
-
-@functools.lru_cache(maxsize=4096)
-def bare_name(function: str) -> str:
-    """With no parameters, return type, hash or symbol version."""
-    return _RETURN_TYPE.sub("", _SIGNATURE.sub("", re.sub(r"::h[0-9a-f]{16}$|@.*", "", function)))
+    return bare_function_name(place.function)

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any, Callable
 
 from .backend import Backend, Frame, Json, Problem, Trap, Value
-from .values import Values
+from .expressions import Evaluator
+from .spelling import Speller
 
 _CONDITION_SECONDS = 5
 _CHANGES_SOMETHING = re.compile(r"\+\+|--|(?<![=!<>])=(?!=)")
@@ -24,7 +25,7 @@ FILTERS = {
 @dataclass
 class _Watch:
     expression: str
-    frame: Frame
+    speller: Speller
     value: Value
     text: str
     owner: tuple[int, int, str | None] | None  # the thread, base and function of the frame that holds it
@@ -40,9 +41,8 @@ class _Entry:
 
 
 class Traps:
-    def __init__(self, backend: Backend, values: Callable[[], Values]) -> None:
+    def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._values = values
         self._groups: dict[str, dict[object, _Entry]] = {}
         self._watchable: dict[str, _Watch] = {}
         self._entry: Trap | None = None
@@ -76,12 +76,13 @@ class Traps:
         return self._replace("watches", dict.fromkeys(ids), create)
 
     def prepare_watch(self, expression: str, frame: Frame, seconds: float) -> str:
-        value = self._values().evaluate(expression, frame, seconds)
+        speller = Speller(self._backend, frame)
+        value = Evaluator(frame, speller, seconds).evaluate(expression)
         if value is None or value.address is None:
             raise Problem("it has no address.")
-        data_id, text = f"{value.address:#x}/{value.size}", self._values().text(value, frame)
+        data_id, text = f"{value.address:#x}/{value.size}", speller.brief(value)
         owner = self._owner(frame.thread, value.address)
-        self._watchable[data_id] = _Watch(expression, frame, value, text, owner)
+        self._watchable[data_id] = _Watch(expression, speller, value, text, owner)
         return data_id
 
     def stop_at_entry(self, function: str) -> None:
@@ -131,7 +132,7 @@ class Traps:
         if not entry.condition or (entry.is_delegated and _CHANGES_SOMETHING.search(entry.condition)):
             return True
         try:
-            holds = self._values().is_true(entry.condition, frame, _CONDITION_SECONDS)
+            holds = Evaluator(frame, Speller(self._backend, frame), _CONDITION_SECONDS).is_true(entry.condition)
         except Problem as problem:
             stop["note"] = f"The condition failed: {problem}"
             return True
@@ -145,13 +146,13 @@ class Traps:
         if watch.owner and watch.owner != self._owner(watch.owner[0], watch.value.address):
             entry.trap.delete()  # Its function has returned, and another is using the stack.
             return False
-        before, watch.text = watch.text, self._values().text(watch.value.at(watch.value.address), watch.frame)
+        before, watch.text = watch.text, watch.speller.brief(watch.value.at(watch.value.address))
         if before != watch.text:
             stop["note"] = f"{watch.expression} changed from {before} to {watch.text}."
         return True
 
     def _owner(self, thread: int, address: int) -> tuple[int, int, str | None] | None:
-        """The frame whose part of the stack holds `address`. The outermost lasts as long as its thread, so needs none."""
+        """The frame whose part of the stack holds `address`, unless that is the outermost, which never returns."""
         with contextlib.suppress(Problem):
             owner = self._backend.frame(thread, 0)
             while owner and owner.index < _SEARCHED_FRAMES and address >= owner.stack_pointer - _RED_ZONE_BYTES:

@@ -1,0 +1,68 @@
+#![allow(dead_code, unused_variables)]
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::rc::Rc;
+use std::sync::{Arc, Mutex};
+
+struct Point { x: i32, y: i32 }
+struct Meters(f64);
+enum Size { Small, Large }
+enum Shape { Dot, Circle(f64), Square { side: u8 } }
+
+fn square(n: i32) -> i32 {
+    let result = n * n; // @square
+    result
+}
+
+fn values() {
+    let text = String::from("café \"x\"\n");
+    let slice = "abc";
+    let letter = 'é';
+    let numbers = vec![1, 2, 3];
+    let part = &numbers[1..];
+    let words = vec![String::from("a"), String::new()];
+    let many = vec![7u8; 100000];
+    let fixed = [4, 5];
+    let mut queue = VecDeque::from([2, 3]);
+    queue.push_front(1);
+    let hashed = HashMap::from([("one", 1)]);
+    let unique = HashSet::from([5]);
+    let table = BTreeMap::from([("a", 1), ("b", 2)]);
+    let tall: BTreeSet<u32> = (0..500).collect();
+    let some = Some(5);
+    let nothing: Option<i32> = None;
+    let some_text = Some(String::from("hi"));
+    let some_empty = Some(String::new());
+    let no_text: Option<String> = None;
+    let no_box: Option<Box<i32>> = None;
+    let failed: Result<i32, String> = Err(String::from("bad"));
+    let pair = (1, 0.5);
+    let unit = ();
+    let point = Point { x: 3, y: 4 };
+    let borrowed = &point;
+    let boxed = Box::new(Point { x: 1, y: 2 });
+    let shared = Rc::new(RefCell::new(vec![1]));
+    let locked = Arc::new(Mutex::new(6));
+    let path = std::path::PathBuf::from("/a/b");
+    let length = Meters(1.5);
+    let size = Size::Large;
+    let shapes = [Shape::Dot, Shape::Circle(2.0), Shape::Square { side: 3 }];
+    let n = 1;
+    let n = n + 9;
+    let squared = square(n); // @values
+    for i in 0..3 {
+        println!("{}", numbers[i]); // @loop
+    }
+}
+
+fn fail(code: usize) -> i32 {
+    let numbers = vec![1, 2, 3];
+    numbers[code] // @panic
+}
+
+fn main() {
+    if std::env::args().nth(1).unwrap() == "panic" { // @main
+        fail(7);
+    }
+    values();
+}

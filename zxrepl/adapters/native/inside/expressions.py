@@ -1,0 +1,110 @@
+"""Evaluating what a user types, where it reaches into a container.
+
+Neither debugger can index a Rust vector, or call a C++ method that the compiler never emitted. So a path such as
+`orders[i].name` is followed here, which is also much quicker than lldb's compiler.
+"""
+
+from __future__ import annotations
+
+import itertools
+import re
+
+from .backend import Frame, Items, Pointer, Problem, Record, Scalar, String, Value
+from .spelling import Speller
+
+_SEARCHED_KEYS = 10_000
+_LITERAL = r'"(?:[^"\\]|\\.)*"'
+_PATH = r"(?<![\w.>:$])([A-Za-z_]\w*)((?:(?:\.|->)\w+\b(?!\()|\[[^][]+\])*)(\.(?:size|len)\(\))?"
+_PATH_IN_TEXT = re.compile(rf"{_LITERAL}|{_PATH}(?:\s*([=!]=)\s*({_LITERAL}))?")
+_STEP = re.compile(r"(?:\.|->)(\w+)|\[([^][]+)\]")
+
+
+class Evaluator:
+    def __init__(self, frame: Frame, speller: Speller, seconds: float) -> None:
+        self._frame = frame
+        self._speller = speller
+        self._seconds = seconds
+
+    def evaluate(self, expression: str) -> Value | None:
+        path = re.fullmatch(_PATH, expression.strip())
+        found = self._follow(path[1], path[2]) if path and not path[3] else None
+        if found:
+            return found
+        try:
+            return self._frame.evaluate(expression, self._seconds)
+        except Problem as problem:
+            has_run = re.search("interrupted|signaled", str(problem))
+            simpler = expression if has_run else _PATH_IN_TEXT.sub(self._as_literal, expression)
+            if simpler == expression:
+                raise
+        return self._frame.evaluate(simpler, self._seconds)
+
+    def assign(self, target: str, expression: str) -> Value | None:
+        path = re.fullmatch(_PATH, target.strip())
+        try:
+            self._frame.evaluate(f"{target} = ({expression})", self._seconds)
+        except Problem:
+            place, source = path and self._follow(path[1], path[2]), self.evaluate(expression)
+            number = source and source.layout()
+            if not (place and isinstance(place.layout(), Scalar) and isinstance(number, Scalar)):
+                raise
+            if number.number is None:
+                raise
+            place.store(number.number)
+        return self.evaluate(target)
+
+    def is_true(self, condition: str) -> bool:
+        value = self.evaluate(condition)
+        layout = value.layout() if value else None
+        if isinstance(layout, (Pointer, String)):
+            return bool(layout.address)
+        if isinstance(layout, Scalar) and layout.number is not None:
+            return bool(layout.number)
+        raise Problem(f"{condition} is {self._speller.brief(value) if value else 'void'}, neither true nor false.")
+
+    def _as_literal(self, found: re.Match[str]) -> str:
+        """A number from a container, a container's size, or whether a string equals a literal."""
+        name, steps, size, comparison, literal = found.groups()
+        value = self._follow(name, steps) if name and (steps or size or literal) else None
+        shape = value and self._speller.shape(value)
+        if value and isinstance(shape, String) and literal and not size:
+            is_equal = self._speller.brief(value, len(literal) + 1) == literal
+            return "(1 == 1)" if is_equal == (comparison == "==") else "(1 == 0)"
+        if size:
+            number = shape.total if isinstance(shape, Items) else shape.length if isinstance(shape, String) else None
+            return found[0] if number is None or literal else str(number)
+        return f"({shape.text})" if isinstance(shape, Scalar) and not literal else found[0]
+
+    def _follow(self, name: str, steps: str) -> Value | None:
+        value = next((each.value for each in reversed(self._frame.variables()) if each.name == name), None)
+        for field, index in _STEP.findall(steps):
+            shape = value and self._speller.shape(value)
+            if field and isinstance(shape, Pointer):
+                target = self._speller.target_of(shape)
+                shape = target and self._speller.shape(target)
+            if field and isinstance(shape, Record):
+                value = next((each for name, each in reversed(shape.fields) if name in (field, f"__{field}")), None)
+            elif index and value and isinstance(shape, Items):
+                # C programs index past the end of an array on purpose.
+                value = self._item(shape, index.strip(), is_bounded=not isinstance(value.layout(), Items))
+            else:
+                return None
+        return value
+
+    def _item(self, items: Items, index: str, *, is_bounded: bool) -> Value | None:
+        if re.search(r"[(=]|\+\+|--", index):
+            return None  # It may do something, so must be evaluated only once.
+        computed = None if re.fullmatch(rf"\d+|{_LITERAL}", index) else self.evaluate(index)
+        text = self._speller.brief(computed) if computed else index
+        if items.is_keyed:
+            for key, item in itertools.islice(items.starting_at(0), _SEARCHED_KEYS):
+                if key and self._speller.brief(key, len(text) + 1) == text:
+                    return item
+            if items.total is not None and items.total <= _SEARCHED_KEYS:
+                raise Problem(f"There is no key {text}.")  # C++ would add it.
+            return None
+        if not text.isdigit():
+            return None
+        if is_bounded and items.total is not None and int(text) >= items.total:
+            raise Problem(f"Index {text} is past the end: there are {items.total} items.")
+        return next((item for _, item in items.starting_at(int(text))), None)

@@ -1,0 +1,40 @@
+"""Names of functions and types, without what a compiler adds to them."""
+
+from __future__ import annotations
+
+import functools
+import re
+
+_SIGNATURE = re.compile(r"(?<!operator)\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)( const| &+| \[clone .*\])*$")
+_RETURN_TYPE = re.compile(r"^(?:(?!operator)[\w:]+(?:<[^ ]*>)?[ *&]+)+(?=[\w:]+<.*>$)")
+_USUAL_PARAMETER = re.compile(
+    r", (std::(allocator|less|hash|equal_to|default_delete|char_traits)<|alloc::alloc::Global|std::[\w:]+::RandomState)"
+)
+_STANDARD_PATH = re.compile(r"\b(alloc|core|std::(collections|sync|path|ffi))::([a-z_]+::)*")
+
+
+@functools.lru_cache(maxsize=4096)
+def bare_function_name(name: str) -> str:
+    """With no parameters, return type, hash or symbol version."""
+    return _RETURN_TYPE.sub("", _SIGNATURE.sub("", re.sub(r"::h[0-9a-f]{16}$|@.*", "", name)))
+
+
+@functools.lru_cache(maxsize=4096)
+def plain_type_name(name: str) -> str:
+    """`std::vector<std::string>`, and `Vec<String>`."""
+    name = re.sub(r"(?<=std::)__(cxx11|1)::", "", name)
+    while usual := _USUAL_PARAMETER.search(name):
+        end, depth = usual.end(), usual[0].count("<")
+        while depth and end < len(name):
+            end, depth = end + 1, depth + {"<": 1, ">": -1}.get(name[end], 0)
+        name = name[: usual.start()] + name[end:]
+    return _STANDARD_PATH.sub("", name).replace(" >", ">").replace("basic_string<char>", "string")
+
+
+@functools.lru_cache(maxsize=4096)
+def last_name(name: str) -> str:
+    """What Rust writes before the fields: `Some` for `Option<T>::Some<T>`, and nothing for a tuple."""
+    count = 0 if name.startswith("(") else 1
+    while count:
+        name, count = re.subn(r"<[^<>]*>", "", name.replace("->", ""))
+    return "" if name.startswith("(") else name.rpartition("::")[2].partition(":")[0]
