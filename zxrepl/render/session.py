@@ -102,6 +102,10 @@ def help(reply: Json, page: Page) -> Lines:
         yield from [Text()] * bool(index)
         yield plain(title, "heading")
         yield from _terms(summaries, page, max(len(name) for topic in reply["topics"].values() for name in topic))
+    if overview := reply.get("overview"):
+        names = {title: " ".join(commands) for title, commands in overview.items()}
+        yield from _terms(names, page, max(map(len, names)))
+        yield prose("`help COMMAND` explains one. There are also `help all` and `help keys`.", "muted")
     if "usage" in reply:
         yield plain(reply["usage"], "heading")
         yield from wrapped(f"{reply['summary']} {reply.get('details', '')}".strip(), page.width, indent="  ")
@@ -122,14 +126,10 @@ def _terms(meanings: dict[str, str], page: Page, widest: int) -> Lines:
 
 
 def reproducer(reply: Json, page: Page) -> Lines:
-    holds = reply["holds"]
-    contents = [counted(holds["commands"], "command"), counted(holds["stops"], "stop")]
-    contents += [f"{counted(holds['output_bytes'], 'byte')} of output", "every frame's variables" * holds["captured"]]
     yield join(plain(reply["path"], "heading"), muted(counted(reply["bytes"], "byte")), between="  ")
-    yield from wrapped(reply["summary"], page.width, indent="  ") if "summary" in reply else []
+    yield from wrapped(reply["summary"], page.width, indent="  ")
     listed = {key: each for key, each in reply.items() if key not in ("path", "bytes", "holds", "summary")}
-    listed |= {"holds": ", ".join(filter(None, contents)), "sources": ", ".join(holds["sources"]) or "none"}
-    listed |= {"masked": counted(holds["masked"], "secret")} if holds["masked"] else {}
+    listed["sources"] = ", ".join(reply["holds"]["sources"]) or "none"
     yield from (join("  ", line) for line in facts(listed, Page()))
 
 

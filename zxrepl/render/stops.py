@@ -5,7 +5,22 @@ import itertools
 from rich.text import Text
 
 from zxrepl.render import syntax
-from zxrepl.render.text import Json, Lines, Page, block, counted, fit, join, muted, padded, place, plain, prose, table
+from zxrepl.render.text import (
+    Json,
+    Lines,
+    Page,
+    block,
+    counted,
+    fit,
+    folded,
+    join,
+    muted,
+    padded,
+    place,
+    plain,
+    prose,
+    table,
+)
 
 _SIDE_BY_SIDE_COLUMNS = 150
 _REASONS = {
@@ -52,7 +67,7 @@ def stop_view(report: Json, page: Page, listing: Json | None = None, most_locals
     if raised := report.get("exception"):
         yield from _exception(raised, report)
     left = page.width // 2 if page.width and page.width >= _SIDE_BY_SIDE_COLUMNS and listing else None
-    code = list(source(listing, Page(left or page.width)) if listing else _one_line(report, page))
+    code = list(source(listing, Page(left or page.width), is_a_glance=True) if listing else _one_line(report, page))
     if left and page.width:
         values = _values(report, page.width - left - 2, most_locals)
         for one, other in itertools.zip_longest(code, values, fillvalue=Text()):
@@ -113,23 +128,27 @@ def _one_line(report: Json, page: Page) -> Lines:
         yield from source({"file": report["file"], "start": line, "lines": [report["code"]], "line": line}, page)
 
 
-def source(listing: Json, page: Page) -> Lines:
+def source(listing: Json, page: Page, *, is_a_glance: bool = False) -> Lines:
+    """A long line wraps. At a glance only the current one does, and the others are cut."""
     start, lines = listing["start"], listing["lines"]
     digits = max(len(str(start + len(lines) - 1)), 3)
+    room = page.width and max(page.width - digits - 4, 8)
     highlighted = syntax.source(listing["file"], lines, start)
-    widest = min(max((code.cell_len for code in highlighted), default=0) + digits + 4, page.width or 0)
+    widest = min(max((code.cell_len for code in highlighted), default=0), room or 0) + digits + 4
     for number, code in enumerate(highlighted, start):
         is_current = number == listing.get("line")
-        marks = [
+        margin = join(
             plain("●", "breakpoint") if number in listing.get("breakpoints", ()) else " ",
             plain("▶", "marker") if is_current else " ",
-        ]
-        line = fit(join(*marks, plain(f"{number:{digits}}", "" if is_current else "muted"), "  ", code), page.width)
-        line.rstrip()
-        if is_current:
-            line = padded(line, widest)
-            line.stylize_before("current")
-        yield line
+            plain(f"{number:{digits}}  ", "" if is_current else "muted"),
+        )
+        for piece in [fit(code, room)] if is_a_glance and not is_current else folded(code, room):
+            line, margin = join(margin, piece), plain(" " * (digits + 4))
+            line.rstrip()
+            if is_current:
+                line = padded(line, widest)
+                line.stylize_before("current")
+            yield line
 
 
 def _values(report: Json, width: int | None, most: int | None) -> list[Text]:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 from rich.text import Text
 
 # Not the TypedDicts of `language.replies`: a reply that was cut may lack any key.
@@ -80,6 +81,13 @@ def fit(line: Text, width: int | None) -> Text:
         line = line.copy()
         line.truncate(width, overflow="ellipsis")
     return line
+
+
+def folded(line: Text, width: int | None) -> list[Text]:
+    """In pieces that each fit."""
+    if not width or line.cell_len <= width:
+        return [line]
+    return list(line.divide(accumulate(map(len, chop_cells(line.plain, width)[:-1]))))
 
 
 def padded(text: Text, width: int, *, right: bool = False) -> Text:

@@ -94,7 +94,8 @@ class Repl:
                     continue
                 line, self._interrupts = self._typed.popleft(), []
                 repeat = None if line.strip() else self._repeat
-                self._screen.echo_command(repeat or line, is_repeat=bool(repeat))
+                echo = "list" if repeat and repeat.startswith("list ") else repeat or line
+                self._screen.echo_command(echo, is_repeat=bool(repeat))
                 await self._execute(repeat or line)
 
     async def _greet(self, first_line: str | None) -> None:

@@ -38,11 +38,15 @@ def explain(word: str, aliases: dict[str, str]) -> Json:
     if command := PROMPT_COMMANDS.get(word):
         arguments = {each.spelling: each.help for each in command.parameters}
         return {**command._asdict(), "usage": command.usage, "arguments": arguments, "aliases": None}
-    page: Json = dict(help.explain(word))
-    if not word:
-        own = {PROMPT_TOPIC: {name: each.summary for name, each in PROMPT_COMMANDS.items()}, "Keys": KEYS}
-        page["topics"] |= own | ({"Your aliases": aliases} if aliases else {})
-    return page
+    if word == "keys":
+        return {"topics": {"Keys": KEYS}}
+    if word not in ("", "all"):
+        return dict(help.explain(word))
+    topics = help.explain("")["topics"] | {PROMPT_TOPIC: {name: each.summary for name, each in PROMPT_COMMANDS.items()}}
+    topics |= {"Your aliases": aliases} if aliases else {}
+    if word == "all":
+        return {"topics": topics}
+    return {"overview": {title: dict.fromkeys(name.split()[0] for name in topic) for title, topic in topics.items()}}
 
 
 async def _answer(link: Link, line: str) -> Json:

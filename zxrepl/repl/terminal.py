@@ -17,12 +17,17 @@ from prompt_toolkit.auto_suggest import AutoSuggestFromHistory, ConditionalAutoS
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.completion import Completer, ConditionalCompleter
 from prompt_toolkit.enums import DEFAULT_BUFFER, EditingMode
-from prompt_toolkit.filters import Condition, vi_navigation_mode
+from prompt_toolkit.filters import Condition, has_completions, vi_navigation_mode
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.layout import ConditionalContainer, Dimension, Float, FloatContainer, HSplit, Layout, Window
 from prompt_toolkit.layout.controls import BufferControl, FormattedTextControl
 from prompt_toolkit.layout.menus import CompletionsMenu
-from prompt_toolkit.layout.processors import AppendAutoSuggestion, BeforeInput, HighlightIncrementalSearchProcessor
+from prompt_toolkit.layout.processors import (
+    AppendAutoSuggestion,
+    BeforeInput,
+    ConditionalProcessor,
+    HighlightIncrementalSearchProcessor,
+)
 from prompt_toolkit.output import ColorDepth
 from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.widgets import SearchToolbar
@@ -83,7 +88,11 @@ class Terminal(Screen):
         control = BufferControl(
             self._buffer,
             lexer=LineLexer(status, self._aliases),
-            input_processors=[BeforeInput(self._prompt), HighlightIncrementalSearchProcessor(), AppendAutoSuggestion()],
+            input_processors=[
+                BeforeInput(self._prompt),
+                HighlightIncrementalSearchProcessor(),
+                ConditionalProcessor(AppendAutoSuggestion(), ~has_completions),
+            ],
             include_default_input_processors=False,
             search_buffer_control=search.control,
             preview_search=True,
