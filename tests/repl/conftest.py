@@ -17,7 +17,9 @@ def prompt(zx):
     yield start
     for terminal in started:
         terminal.close()
-        assert b"Traceback (most" not in terminal.written, "\n".join(terminal.lines)
+        assert b"Traceback (most" not in terminal.written and b"a bug in zxrepl" not in terminal.written, "\n".join(
+            terminal.lines
+        )
 
 
 @pytest.fixture

@@ -79,7 +79,9 @@ def test_a_person_and_an_agent_share_a_session(orders, prompt):
     repl.see(" * tax       13.4")
     repl.until(lambda: "frame 0 · invoice orders.py:27" in repl.bar)
     assert repl.cursor_line == f"{PROMPT} p to"
-    repl.enter(f"{CTRL_C}quit")
+    repl.enter(f"{CTRL_C}p 1\rup\rp 2")
+    repl.see("zx› p 2\n2  int")
+    repl.enter("quit")
     assert repl.exit_status() == 0
     assert repl.lines[-1] == "orders.py is still stopped. `zxrepl` joins it again."
 

@@ -119,7 +119,7 @@ def test_the_machine_level_in_c(zx, prompt):
     repl("")
     assert "●▶  3      return p->x * p->y;" in repl("c")
     assert "├ x  3  int\n└ y  4  int" in repl("p p")
-    assert "▶ 0x" in repl("disassemble --count 2")
+    assert " ▶ 0x" in repl("stepi")
     repl("up")
     assert repl("x &word 16").endswith("64 65 62 75 67 67 65 72  00 00 00 00 00 00 00 00  debugger........")
 

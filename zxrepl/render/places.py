@@ -114,8 +114,9 @@ def breakpoints(reply: Json, page: Page) -> Lines:
 
 
 def _where(described: Json) -> Text:
-    name = plain(described.get("watch") or described.get("function", ""), "function")
-    return join(name, location(described), between=" ")
+    if "watch" in described:
+        return join("writes to ", plain(described["watch"], "function"))
+    return join(plain(described.get("function", ""), "function"), location(described), between=" in ")
 
 
 def _traits(described: Json) -> Iterator[Text]:

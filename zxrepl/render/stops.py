@@ -21,6 +21,7 @@ from zxrepl.render.text import (
     prose,
     table,
 )
+from zxrepl.render.values import instructions
 
 _SIDE_BY_SIDE_COLUMNS = 150
 _REASONS = {
@@ -76,6 +77,8 @@ def stop_view(report: Json, page: Page, listing: Json | None = None, most_locals
         yield from code
         if values := _values(report, page.width, most_locals):
             yield from [Text()] * bool(listing) + values
+    if "instructions" in report:
+        yield from [Text(), *instructions(report, page)]
     if callers := report.get("callers"):
         yield fit(join(muted("  from "), join(*map(_caller, callers), between=" ← ")), page.width)
 

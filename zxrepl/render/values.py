@@ -108,14 +108,17 @@ def registers(reply: Json, page: Page) -> Lines:
 
 
 def instructions(reply: Json, page: Page) -> Lines:
-    for function, listed in itertools.groupby(reply["instructions"], lambda each: each.get("function")):
-        if function:
-            yield fit(plain(f"{function}:", "function"), page.width)
-        yield from table(map(_instruction, listed), page.width)
+    listed = reply["instructions"]
+    pairs = list(itertools.pairwise([{}, *listed]))
+    lines = table((_instruction(each, before) for before, each in pairs), page.width)
+    for (before, each), line in zip(pairs, lines, strict=True):
+        if each.get("function") not in (None, before.get("function")):
+            yield fit(plain(f"{each['function']}:", "function"), page.width)
+        yield line
 
 
-def _instruction(each: Json) -> list[Text]:
+def _instruction(each: Json, before: Json) -> list[Text]:
     mnemonic, _, operands = each["text"].partition(" ")
-    address = join(plain("▶ ", "marker") if each.get("current") else "  ", plain(each.get("address", ""), "place"))
-    line = muted(f"line {each['line']}" if "line" in each else "")
+    address = join(plain(" ▶ ", "marker") if each.get("current") else "   ", plain(each.get("address", ""), "place"))
+    line = muted(f"line {each['line']}" if each.get("line") not in (None, before.get("line")) else "")
     return [address, plain(mnemonic, "keyword"), syntax.value(operands), line]

@@ -37,7 +37,7 @@ _TICK_SECONDS = 0.1
 _DEEPEST_SOURCE = 16
 
 
-class _Leaving(Exception):
+class _Leaving(BaseException):
     """`quit` or `shutdown` has done its work."""
 
 
@@ -167,14 +167,12 @@ class Repl:
         line, self._repeat = expand_alias(line, self._aliases), None
         if not line.strip() or line.lstrip().startswith("#"):
             return True
-        try:
+        with self._view.showing_failures():
             if (command := PROMPT_COMMANDS.get(line.split()[0])) is not None:
                 self._status.work = Work(command.name)
                 return await self._do_locally(command, local.operand(command, line), depth)
             return await self._do(line, invocation_of(line))
-        except Failure as failure:
-            await self._view.show(None, failure.reply())
-            return False
+        return False
 
     async def _do_locally(self, command: Command, operand: str | None, depth: int) -> bool:
         await self._feed.join()
@@ -265,6 +263,8 @@ def _work_of(invocation: Invocation | None) -> Work:
     if not invocation or invocation.command.effect is not Effect.MOVES:
         return Work(invocation.command.name if invocation else "")
     name = invocation.command.name
+    if name in ("pause", "kill", "detach"):
+        return Work(name, moves=True)
     if invocation.arguments.get("stop_on_entry"):
         return Work(name, moves=True, grace=math.inf)
     return Work(name, moves=True, grace=1 if name in (*_STEPS, *_LAUNCHES, "attach", "connect") else _TICK_SECONDS)

@@ -65,7 +65,8 @@ class Feed:
     async def run(self) -> None:
         while True:
             event = await self._link.next_event()
-            await self._take(event)
+            with self._view.showing_failures():
+                await self._take(event)
             self._seq = event.get("seq", self._seq)
             async with self._progress:
                 self._progress.notify_all()

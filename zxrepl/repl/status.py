@@ -1,6 +1,5 @@
 """What the prompt knows of the session, and the bar that shows it. Nothing here does I/O."""
 
-import math
 import time
 from dataclasses import dataclass, field
 
@@ -19,7 +18,7 @@ class Work:
     name: str
     moves: bool = False
     # How long the program must have run before a typed line is for it, and not the next command typed ahead.
-    grace: float = math.inf
+    grace: float | None = None
     began: float = field(default_factory=time.monotonic)
 
 
@@ -43,9 +42,10 @@ class Status:
     @property
     def takes_input(self) -> bool:
         """Whether a typed line goes to the program."""
-        if not (self.work and self.work.moves) or self.running_since is None:
+        if not self.work or self.work.grace is None or self.running_since is None:
             return False
-        return bool(self.unfinished_line) or time.monotonic() - self.running_since > self.work.grace
+        seconds = time.monotonic() - max(self.running_since, self.work.began)
+        return bool(self.unfinished_line) or seconds > self.work.grace
 
     def set_running(self, is_running: bool) -> None:
         self.running_since = (self.running_since or time.monotonic()) if is_running else None

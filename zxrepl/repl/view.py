@@ -1,11 +1,14 @@
 """Showing replies at the prompt, with what a person would ask for next: the source around a stop, a value's parts."""
 
+import contextlib
 import shlex
+from collections.abc import Iterator
 
 from rich.text import Text
 
 from zxrepl.config import Config
 from zxrepl.language import replies
+from zxrepl.language.errors import Failure
 from zxrepl.language.spec import Invocation
 from zxrepl.render import stops
 from zxrepl.render.replies import footnotes, render
@@ -16,6 +19,7 @@ from zxrepl.repl.status import Status
 
 _MOST_LOCALS = 10
 _MOST_CHILDREN = 20
+_INSTRUCTIONS = 4
 _SHORT_VALUE = 60
 _ROWS_BELOW_A_STICKY_VIEW = 4
 _ABOUT_THE_STOP = ("reason", "breakpoint", "exception", "returned", "note")
@@ -33,6 +37,16 @@ class View:
     def say(self, sentence: str, style: str = "muted") -> None:
         self._screen.show([prose(sentence, style)])
 
+    @contextlib.contextmanager
+    def showing_failures(self) -> Iterator[None]:
+        """Not even a bug of ours ends the prompt, since a person may have spent an hour getting to this stop."""
+        try:
+            yield
+        except Exception as error:
+            hint = "This is a bug in zxrepl. The session is unharmed, and `zxrepl --json -c` still reaches it."
+            failure = error if isinstance(error, Failure) else Failure("internal", repr(error), hint)
+            self._screen.show(render(None, failure.reply(), self._screen.page))
+
     async def show(self, invocation: Invocation | None, reply: Json) -> None:
         command, page = invocation and invocation.command, self._screen.page
         if not (reply["success"] and invocation and command):
@@ -44,7 +58,8 @@ class View:
             return await self.show_stop({key: context[key] for key in context if key not in _ABOUT_THE_STOP} | reply)
         if command.reply in (replies.RunReport, replies.TraceReport) and "stop" in reply:
             context = {} if command.name == "context" else await self._link.ask("context")
-            return await self.show_stop(context | reply if context.get("stop") == reply["stop"] else reply)
+            report = context | reply if context.get("stop") == reply["stop"] else reply
+            return await self.show_stop(report, by_instruction=command.name in ("stepi", "nexti"))
         if command.name == "print" and not invocation.arguments["depth"]:
             reply = await self._opened(reply)
         if command.reply is replies.Stack:
@@ -62,9 +77,12 @@ class View:
             self.last_stop = event["stop"]
             self._screen.show([stops.headline(event, self._screen.page)])
 
-    async def show_stop(self, report: Json) -> None:
+    async def show_stop(self, report: Json, *, by_instruction: bool = False) -> None:
         page = self._screen.page
         report = {**report, "state": "stopped"}
+        if by_instruction or ("address" in report and "code" not in report):
+            found = await self._link.ask(f"disassemble --count {_INSTRUCTIONS}{_scope_of(report)}")
+            report |= {"instructions": found["instructions"]} if found else {}
         self._status.locals = report.get("locals", {})
         if "stop" in report and not report.get("past"):
             self.last_stop = report["stop"]
@@ -100,8 +118,7 @@ class View:
         return await self._around(report, (rows - 1) // 2)
 
     async def _source(self, report: Json, line: str) -> Json | None:
-        frame = f" --thread {report['thread']} --frame {report.get('frame', 0)}" if "thread" in report else ""
-        listing = await self._link.ask(f"{line}{frame} --max-bytes 65536") if "line" in report else {}
+        listing = await self._link.ask(f"{line}{_scope_of(report)} --max-bytes 65536") if "line" in report else {}
         return {**listing, "line": report["line"]} if listing and listing["file"] == report.get("file") else None
 
     async def _opened(self, value: Json) -> Json:
@@ -115,6 +132,10 @@ class View:
             return value
         rest = {"more": listed["more"]} if "more" in listed else {}
         return {key: each for key, each in value.items() if key != "more"} | {"children": children, **rest}
+
+
+def _scope_of(report: Json) -> str:
+    return f" --thread {report['thread']} --frame {report.get('frame', 0)}" if "thread" in report else ""
 
 
 def _without_output(reply: Json) -> Json:
