@@ -52,6 +52,7 @@ def test_values_read_as_node_prints_them_and_run_no_code(zx):
     assert children(zx, "/(b)/.exec('ab')")["index"] == "1"
     assert zx.fails("print lazy.a.b", "evaluation")["message"].startswith("TypeError: Cannot read")
     assert zx.fails("print 1 +", "evaluation")["message"].startswith("SyntaxError")
+    assert "Leave out" in zx.fails("print await failed", "evaluation")["hint"]
     zx.fails("print --timeout 0.3 lazy.slow", "timeout")
 
     for huge in ("new Set(Array(1e6).keys())", "new Float64Array(1e6).map((_, n) => n)"):

@@ -15,6 +15,7 @@ from zxrepl.dap.connection import Closed, Refused
 from zxrepl.dap.framing import Json
 from zxrepl.language.errors import Failure
 
+_THROWS = ("exception", "promiseRejection")
 _IDLE_SECONDS = 0.05
 _BLOCKED_SECONDS = 1.5
 _EXIT_LISTENER = f"(each => (process.on('exit', each), each))(() => {{}}) //# sourceURL={OUR_SCHEME}exit"
@@ -40,6 +41,8 @@ class Control:
         self._unheard: Json | None = None
         self._skips_libraries = False
         self._wants_entry = False
+        # A pause cannot be called off, and a step lives through a throw. Either may come when it is no longer wanted.
+        self._is_pause_pending = False
         self._exit_gate: str | None = None
         self._before_exit: Callable[[], Awaitable[None]] | None = None
 
@@ -91,6 +94,8 @@ class Control:
 
     async def _examine(self, paused: Json) -> None:
         reason, stack, native_ids = paused["reason"], paused["callFrames"], paused.get("hitBreakpoints", [])
+        may_be_stray = self._is_pause_pending
+        self._is_pause_pending &= reason in _THROWS or reason == "instrumentation"
         if reason == "instrumentation":
             if self._wants_entry and self._scripts.at(stack[0]["location"]).is_own:
                 await self._aim_at_own_code("entry").trap([stack[0]["location"]])
@@ -99,7 +104,7 @@ class Control:
         if reason == "Break on start":
             await self.prepare()  # Until now, a program that waited for us had too little of Node loaded.
         throw: Throw | None = None
-        if reason in ("exception", "promiseRejection"):
+        if reason in _THROWS:
             throw = await self.throws.on_throw(paused)
         elif self.throws.fatal_gate in native_ids:
             throw = await self.throws.on_fatal(paused)
@@ -119,21 +124,24 @@ class Control:
             return self._stop(body)
         if self._halting or (reason == "Break on start" and self.heeds_start):
             return self._stop({"reason": "pause" if self._halting else "entry"})
-        if native_ids or reason in ("exception", "promiseRejection", "Break on start"):
+        if native_ids or reason in (*_THROWS, "Break on start"):
             is_trap = self._step and not set(native_ids).isdisjoint(self._step.traps)
             return await self.go_on(cut_short=not is_trap)
-        if not self._step:
+        if not (self._step or may_be_stray):
             return self._stop({"reason": "breakpoint"})  # A `debugger` statement.
         return await self.go_on(cut_short=False)
 
     async def _is_debugger_statement(self, paused: Json) -> bool:
         """Newer versions of V8 give the end of a step a reason of its own. Older ones must be asked."""
         location = paused["callFrames"][0]["location"]
-        if paused["reason"] == "step" or not self._scripts.at(location).path:
+        script = self._scripts.at(location)
+        if paused["reason"] == "step" or script.url.startswith("node:") or script.is_ours:
             return False
         end = {**location, "columnNumber": location["columnNumber"] + 1}
-        found = await self._inspector.call("Debugger.getPossibleBreakpoints", start=location, end=end)
-        return any(each.get("type") == "debuggerStatement" for each in found["locations"])
+        with contextlib.suppress(Refused):  # as it is for Node's built-in code
+            found = await self._inspector.call("Debugger.getPossibleBreakpoints", start=location, end=end)
+            return any(each.get("type") == "debuggerStatement" for each in found["locations"])
+        return False
 
     async def go_on(self, *, cut_short: bool = True) -> None:
         """Leave a pause that was no stop, and carry on with the step if there is one."""
@@ -164,6 +172,7 @@ class Control:
 
     def _send(self, method: str) -> None:
         self._paused = self.frames = self.returned = None
+        self._is_pause_pending |= method != "resume"
         self._inspector.post(f"Debugger.{method}")
 
     async def resume(self) -> None:
@@ -205,8 +214,7 @@ class Control:
 
     async def _unblock(self) -> None:
         paused, self._unheard, self.is_blocked, self.frames = self._unheard, None, False, None
-        if not self._step:
-            self._aim_at_own_code("attach")  # The pause cannot be called off, and the engine passes over this reason.
+        self._is_pause_pending = True
         if paused:
             await self.on_paused(paused)
 

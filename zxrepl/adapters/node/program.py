@@ -49,7 +49,9 @@ def _is_command(target: Target) -> bool:
 def environment(env: dict[str, str], socket_path: str, *, children: bool) -> dict[str, str]:
     options = env.get("NODE_OPTIONS")
     quoted = re.sub(r'(["\\])', r"\\\1", PRELOAD)
-    return env | {
+    return {
+        "npm_config_progress": "false",  # Its spinner would litter the output.
+        **env,
         # V8 cannot step through those of Node's files that come from its start-up snapshot without stopping in them.
         "NODE_OPTIONS": f'--no-node-snapshot --require "{quoted}" {options or ""}'.strip(),
         "ZXREPL_NODE": json.dumps({"socketPath": socket_path, "children": children, "nodeOptions": options}),

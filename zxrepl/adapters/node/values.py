@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -115,6 +116,9 @@ class Values:
             )
             return result_of(answer)
         except Refused as refusal:
+            if str(refusal).startswith("SyntaxError") and re.search(r"\bawait\b", source):
+                hint = "Leave out `await`: a promise that has settled shows its value."
+                raise Failure("evaluation", "Nothing can be awaited while the program is stopped.", hint) from None
             if "Execution was terminated" not in str(refusal):
                 raise
             hint = "It was stopped, and the program is as it left it. `--timeout S` allows it longer."
