@@ -108,15 +108,15 @@ def _write_atomically(path: str, texts: dict[str, str]) -> None:
 
 def read(path: str) -> Archive:
     with _reading(path) as reader:
-        records = [reader.record(each) for each in reader.lines("journal.jsonl")]
-        return Archive(reader.manifest, records, reader.lines("stops.jsonl"), reader.text("output.txt"))
+        records = [reader.record(each) for each in reader.lines("journal.jsonl", {"kind": str})]
+        return Archive(reader.manifest, records, reader.stops(), reader.text("output.txt"))
 
 
 def read_for_exploring(path: str) -> dict[str, Any]:
     """All that `reproducer open` needs. The journal is not among it, so a file opens even if it cannot be replayed."""
     with _reading(path) as reader:
         known = {key: reader.manifest.get(key) for key in ("directory", "sources", "ending")}
-        return {**known, "stops": reader.lines("stops.jsonl"), "output": reader.text("output.txt")}
+        return {**known, "stops": reader.stops(), "output": reader.text("output.txt")}
 
 
 @contextlib.contextmanager
@@ -182,11 +182,16 @@ class _Reader:
             # Its stated size may be a lie, so never ask for all.
             return file.read(member.file_size + 1).decode()
 
-    def lines(self, name: str) -> list[dict[str, Any]]:
-        return [_checked(json.loads(line), {}, f"a line of {name}") for line in self.text(name).split("\n") if line]
+    def lines(self, name: str, shape: dict[str, type]) -> Iterator[dict[str, Any]]:
+        """One at a time, so that a file of a million bad lines fails at the first."""
+        for line in re.finditer(r".+", self.text(name)):
+            yield _checked(json.loads(line[0]), shape, f"a line of {name}")
+
+    def stops(self) -> list[dict[str, Any]]:
+        return list(self.lines("stops.jsonl", {"number": int, "thread": int, "reason": str, "threads": list}))
 
     def record(self, record: Record) -> Record:
-        kind = _checked(record, {"kind": str}, "a record")["kind"]
+        kind = record["kind"]
         _checked(record, _RECORDS.get(kind, {}), f"a record of kind {kind:.20}")
         if "failure" in record:
             _checked(record["failure"], {"error": str, "message": str}, "a recorded failure")
