@@ -156,7 +156,7 @@ class Control:
         elif method:
             self._send(method)
         else:
-            self.returned = step and step.returned
+            self.returned = step.returned if step else None
             self._stop({"reason": self._step_reason})
 
     def _stop(self, body: Json, frames: list[Frame] | None = None) -> None:

@@ -98,7 +98,7 @@ def headline(thrown: Json) -> tuple[str, str]:
     """The type and the message of what was thrown."""
     text = str(thrown.get("description", thrown.get("value", thrown["type"])))
     if thrown.get("subtype") != "error":
-        return thrown.get("className", thrown["type"]), text
+        return str(thrown.get("className", thrown["type"])), text
     # An error describes itself by its `stack`, above which Node may have put the offending line and a caret.
     text = re.sub(r"\A.*:\d+\n.*\n.*\n\n", "", text.partition("\n    at ")[0])
     return thrown["className"], text.partition(": ")[2]

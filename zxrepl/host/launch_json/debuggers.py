@@ -145,7 +145,7 @@ def _node(config: Configuration, attaches: bool) -> Json:
         url = settings["websocketAddress"] = config.text("websocketAddress")
         settings |= {"localRoot": config.path("localRoot") or config.workspace, "remoteRoot": config.text("remoteRoot")}
         listener = re.sub(r"^\w+://|/.*", "", url) or _address(config.text("address"), config.text("port") or 9229)
-        return found | {"to": config.text("processId") or listener, "no_stop": config.flag("continueOnAttach")}
+        return found | {"to": config.text("processId") or listener}
     launch = _launching(config)
     runtime = config.text("runtimeExecutable")
     runtime = config.located(runtime, launch["cwd"]) if os.sep in runtime else runtime

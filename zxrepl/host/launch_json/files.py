@@ -25,7 +25,7 @@ _ASSIGNMENT = re.compile(
 )
 _BETWEEN_ASSIGNMENTS = re.compile(r"(?:\s|#.*)*")
 _ESCAPE_OR_VARIABLE = re.compile(r'\\([nrt"\\$])|\$\{(\w+)\}')
-_PLATFORMS = {"linux": "linux", "osx": "darwin", "windows": "win32"}
+_PLATFORMS = ("linux", "osx", "windows")
 
 
 def find(directory: str) -> str:
@@ -77,7 +77,7 @@ def choose(document: Json, name: str, path: str) -> Json:
     if len(matches) > 1:
         raise Failure("ambiguous", f"{path} has {len(matches)} configurations called {name!r}.", "Rename one.")
     if matches:
-        overrides = next((matches[0].get(key) for key, platform in _PLATFORMS.items() if platform == sys.platform), {})
+        overrides = matches[0].get("osx" if sys.platform == "darwin" else "linux")
         general = {key: value for key, value in matches[0].items() if key not in _PLATFORMS}
         return general | (overrides if isinstance(overrides, dict) else {})
     names = [each["name"] for each in listed]
