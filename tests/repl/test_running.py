@@ -106,6 +106,11 @@ def test_the_program_outlives_quit_keep_and_a_signal(zx, prompt):
     assert repl.exit_status() == 128 + signal.SIGTERM
     assert zx("get-state")["state"] == "stopped"
 
+    repl = prompt("orders.py", "--replace")
+    repl.child.ptyproc.fileobj.close()  # as when its window is closed
+    assert repl.child.wait() == 128 + signal.SIGHUP
+    assert zx("get-state")["state"] == "stopped"
+
 
 def test_a_lost_daemon_is_reported(zx, prompt):
     repl = prompt()

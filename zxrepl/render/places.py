@@ -158,7 +158,7 @@ def history(reply: Json, page: Page) -> Lines:
     for stop in reply["stops"]:
         text = stop.get("value", "")
         shown = plain(f"* {text}", "changed") if text and last not in (None, text) else join("  ", syntax.value(text))
-        rows.append([str(stop["stop"]), plain(stop.get("function", ""), "function"), location(stop), shown])
+        rows.append([plain(stop["stop"]), plain(stop.get("function", ""), "function"), location(stop), shown])
         last = text or last
     yield from table(rows, page.width, right=1) if rows else [muted("There has been no stop.")]
 

@@ -98,7 +98,7 @@ def headline(report: Json, page: Page) -> Text:
     room = page.width and page.width - title.cell_len - aside.cell_len - 8
     line = join(title, _place_within(report, room), between=" in " if "function" in report else " at ")
     if not page.width or line.cell_len + aside.cell_len + 4 > page.width:
-        return fit(join(line, aside, between="  "), page.width)
+        return fit(line, page.width) if page.width else join(line, aside, between="  ")
     rule = "─" * (page.width - line.cell_len - aside.cell_len - 2 - bool(aside))
     return join(line, muted(rule), aside, between=" ")
 

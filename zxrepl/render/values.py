@@ -109,7 +109,7 @@ def registers(reply: Json, page: Page) -> Lines:
 
 def instructions(reply: Json, page: Page) -> Lines:
     listed = reply["instructions"]
-    pairs = list(itertools.pairwise([{}, *listed]))
+    pairs: list[tuple[Json, Json]] = list(itertools.pairwise([{}, *listed]))
     lines = table((_instruction(each, before) for before, each in pairs), page.width)
     for (before, each), line in zip(pairs, lines, strict=True):
         if each.get("function") not in (None, before.get("function")):

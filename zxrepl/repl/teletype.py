@@ -20,13 +20,15 @@ class Teletype(Screen):
         self._listener = listener
         self._is_prompting = False
         self._unread = b""
+        self._has_no_reader = asyncio.Event()
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
         loop.add_signal_handler(signal.SIGINT, self._on_interrupt)
         loop.add_reader(0, self._read)
         try:
-            await loop.create_future()
+            await self._has_no_reader.wait()
+            raise BrokenPipeError
         finally:
             loop.remove_reader(0)
             self.show([])
@@ -67,8 +69,11 @@ class Teletype(Screen):
         return "\n" if is_open else ""
 
     def _write(self, text: str) -> None:
-        sys.stdout.buffer.write(text.encode(sys.stdout.encoding, AS_ASCII))
-        sys.stdout.buffer.flush()
+        try:
+            sys.stdout.buffer.write(text.encode(sys.stdout.encoding, AS_ASCII))
+            sys.stdout.buffer.flush()
+        except OSError:  # Ctrl-C ends a `tee` at the far end of the pipe, for one.
+            self._has_no_reader.set()
 
     async def drain(self) -> None:
         await asyncio.sleep(0)
