@@ -103,3 +103,13 @@ def test_a_secret_known_only_by_its_beginning_is_masked_to_its_end():
     masker = Masker()
     masker.learn(secrets.in_variable("token", "'abcdefghij…"))
     assert masker.mask_text("sent abcdefghijklmnop today") == "sent **************** today"
+
+
+def test_secrets_from_an_env_file_are_masked_too(zx):
+    zx.write(".env", "DB_PASSWORD=from-the-env-file\n")
+    zx.write("app.py", "import os\nprint(os.environ['DB_PASSWORD'])\n")
+    configuration = '{"name": "app", "type": "debugpy", "request": "launch", "program": "app.py", "envFile": ".env"}'
+    zx.write(".vscode/launch.json", f'{{"configurations": [{configuration}]}}')
+    assert zx("launch --config app")["output"] == "from-the-env-file\n"
+    zx("reproducer generate app.zxr")
+    assert "from-the-env-file" not in contents("app.zxr")

@@ -55,6 +55,7 @@ class Target:
     request: Literal["launch", "attach", "connect"]
     cwd: str
     env: dict[str, str]
+    caller_env: dict[str, str] = field(default_factory=dict)  # without the program's own: for finding a debugger
     adapter: str | None = None
     program: str | None = None
     argv0: str | None = None  # the program as the user spelled it, if that still names it from `cwd`

@@ -101,7 +101,7 @@ def _by_language(target: Target, config: Config) -> str:
     if language == "native":
         from zxrepl.adapters.native import preferred_debugger
 
-        return preferred_debugger(target.env, config)
+        return preferred_debugger(target.caller_env, config)
     if language:
         return _BY_LANGUAGE[language]
     if target.program and target.program.endswith(_SOURCES):

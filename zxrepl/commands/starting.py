@@ -20,8 +20,9 @@ from zxrepl.language.replies import RunReport
 
 @handles("launch")
 async def launch(call: Call, capture: bool, **arguments: Any) -> RunReport:
-    _skip_interpreter(arguments)
-    if sum(bool(arguments[name]) for name in ("program", "module", "config")) != 1:
+    if not arguments["config"]:
+        _skip_interpreter(arguments)
+    if bool(arguments["module"]) == bool(arguments["program"] or arguments["config"]):
         raise misuse(call.invocation.command, "`launch` needs exactly one of PROGRAM, `-m MODULE` and `--config NAME`.")
     was_capturing = call.session.is_capturing
     call.session.is_capturing |= capture
@@ -108,7 +109,9 @@ async def _start(call: Call, start: Start, breaks: list[str], timeout: float, un
             session.remove_breakpoint(each)
         raise
     if call.invocation.command.name != "run":
-        session.last_start = start
+        # A launch.json configuration may turn out to attach.
+        is_joined = run.attached and start.target["request"] == "launch"
+        session.last_start = start._replace(target=start.target | {"request": "attach"}) if is_joined else start
     if stops_at_once and run.live_processes():
         await pause_program(call, run, timeout)
     run.notes += describe_surprises(call, added)

@@ -46,6 +46,7 @@ class Daemon:
         self.session = Session(outside)
         self.dispatcher = Dispatcher(self.session)
         self.world.tell, self.world.on_output, self.world.run_command = outside.hear, self._on_output, self._run_command
+        self.world.on_environment = self._recorder.journal.keep_out
         self.session.events.listeners.append(self._on_event)
         self._session_file = SessionFile(self.paths.saved)
         self._last_context = directory, dict(os.environ)

@@ -24,6 +24,7 @@ def resolve(given: Json, env: dict[str, str]) -> Target:
         given["request"],
         cwd=_existing(caller, given.get("cwd") or caller, "directory"),
         env=env | dict(pair.split("=", 1) for pair in given.get("variables", [])),
+        caller_env=env,
         adapter=given.get("adapter"),
         module=given.get("module"),
         args=given.get("args", []),

@@ -28,6 +28,7 @@ class LiveWorld:
     def __init__(self, scratch: str, about: Json, config_for: Callable[[dict[str, str]], Config]) -> None:
         self.tell: Callable[[Json], None] = lambda news: None
         self.on_output: Callable[[Output], None] = lambda output: None
+        self.on_environment: Callable[[dict[str, str]], None] = lambda env: None
         self.run_command: Callable[..., Awaitable[Json]] | None = None
         self.current: Debuggee | None = None
         self.has_started = False  # whether any program was ever asked for
@@ -70,6 +71,7 @@ class LiveWorld:
     async def _ask_start(self, run: int, target: Json, env: dict[str, str]) -> Json:
         config, self.has_started = self._config_for(env), True
         resolved = targets.resolve(target, env)
+        self.on_environment(resolved.env)
         name = resolved.adapter = registry.choose(resolved, config)
         kind = registry.debugger_type(name, config)
         if resolved.name and not resolved.pid and resolved.request not in kind.reads_names:

@@ -61,7 +61,9 @@ STARTING = (
         option("--stdin FILE", Kind.PATH, "Read standard input from this file."),
         flag("--no-tty", "Give the program pipes, not a terminal."),
         option("--core FILE", Kind.PATH, "Open a core dump of PROGRAM."),
-        option("--config NAME", Kind.WORD, "Use this configuration of .vscode/launch.json."),
+        option(
+            "--config NAME", Kind.WORD, "Use this configuration of .vscode/launch.json; PROGRAM is then its ${file}."
+        ),
         option("--class-path PATH", Kind.PATH, "Java: where the main class that PROGRAM names is."),
         flag("--test", "Go: debug the package's tests."),
         flag("--capture", "Record every frame's variables at each stop."),
