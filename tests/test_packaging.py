@@ -9,6 +9,7 @@ import venv
 
 import pytest
 from support.driver import ROOT
+from support.processes import need
 
 
 def run(*argv, **options):
@@ -18,6 +19,7 @@ def run(*argv, **options):
 @pytest.fixture
 def repository(tmp_path):
     """The working tree as a commit, so that what is tested is what is here now."""
+    need(shutil.which("git"), "apt install git")
     copy = tmp_path / "repository"
     for name in ("zxrepl", "completions", "man"):
         shutil.copytree(ROOT / name, copy / name)
