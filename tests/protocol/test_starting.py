@@ -109,8 +109,15 @@ def test_defaults_placeholders_and_settings(zx, adapter):
     program, words = str(zx.directory / "toy.txt"), ["a b", "{cwd}"]
     assert adapter.script.requests("initialize")[0]["arguments"]["adapterID"] == "toy"
     assert adapter.script.requests("launch")[0]["arguments"] == {
-        "program": program, "args": words, "cwd": str(zx.directory), "stopOnEntry": True,
-        "type": "toy", "main": program, "argv": ["run", *words], "in": {"at": f"{zx.directory}/x"}, "level": 2,
+        "program": program,
+        "args": words,
+        "cwd": str(zx.directory),
+        "stopOnEntry": True,
+        "type": "toy",
+        "main": program,
+        "argv": ["run", *words],
+        "in": {"at": f"{zx.directory}/x"},
+        "level": 2,
     }
     zx("attach 127.0.0.1:9 --adapter toy --replace")  # The script is only told of this address.
     assert adapter.scripts[0].requests("disconnect")[0]["arguments"] == {"terminateDebuggee": True}

@@ -10,7 +10,8 @@ from zxrepl.dap.framing import Json
 
 _FIELDS = {
     int: "id line threadId variablesReference indexedVariables namedVariables totalFrames systemProcessId total",
-    str: "name path type reason text description message origin filter label exceptionId memoryReference note test",
+    str: "name path type reason text description message origin filter label exceptionId memoryReference note test "
+    "result instructionPointerReference",
     dict: "source breakpoint capabilities exception",
     list: "hitBreakpointIds",
 }
@@ -113,10 +114,9 @@ class ForeignLink(StandardLink):
             if self._withdrawn and body.get("reason") == "breakpoint" and not body.get("hitBreakpointIds"):
                 self.debugger.background.run(self._tell_unnamed_hit(body))
                 return
-        elif event == "continued" and not body.get("allThreadsContinued", True):
-            if self._halted - {body.get("threadId")}:
-                return  # Another thread's affair.
-        super().on_event(event, body)
+        is_partial = event == "continued" and not body.get("allThreadsContinued", True)
+        if not (is_partial and self._halted - {body.get("threadId")}):
+            super().on_event(event, body)
 
     async def _tell_unnamed_hit(self, body: Json) -> None:
         """Some never take a breakpoint out. Given an id, the engine knows such a hit from the program's own doing."""
