@@ -18,6 +18,7 @@ from zxrepl.language.errors import Failure
 
 _LONGEST_MATCH = 64 * limits.KIB
 _LEAVING_SECONDS = 8
+_LAST_WORD_SECONDS = 2
 
 
 class Debuggee:
@@ -35,6 +36,7 @@ class Debuggee:
         self._numbers: dict[Link, int] = {}
         self._next_number = itertools.count(1)
         self._watches: dict[int, Callable[[], None]] = {}
+        self._last_word: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
         self._starting: asyncio.Task[None] | None = None
         self._ending: asyncio.Task[None] | None = None
 
@@ -62,9 +64,11 @@ class Debuggee:
         except Refused as refusal:
             raise Failure("adapter", str(refusal)) from None
         except Closed:
-            raise Failure(
-                "no_program", f"Process p{link} or its debugger ended meanwhile.", "`wait` says how."
-            ) from None
+            if link == 1 and not self._ending:  # How the run ended is known a moment later.
+                await asyncio.wait([self._last_word], timeout=_LAST_WORD_SECONDS)
+            lost = self._last_word.result().get("message") if self._last_word.done() else None
+            message = lost or f"Process p{link} or its debugger ended meanwhile."
+            raise Failure("no_program", message, "`wait` says how.") from None
         except TimeoutError:
             hint = way.give_up() or "It was told to give up. If it stays stuck, `restart` starts afresh."
             raise Failure("timeout", f"The debugger did not answer `{command}` within {seconds:g} s.", hint) from None
@@ -142,4 +146,5 @@ class Debuggee:
         if not self._ending:
             self.console.drain()
             self._tell(news)
+            self._last_word.set_result(news)
             self._ending = asyncio.create_task(self._end(program_lives=False))
