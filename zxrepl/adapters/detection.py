@@ -17,7 +17,7 @@ _EXTENSIONS: dict[Language, tuple[str, ...]] = {
     "go": (".go",),
     "java": (".java", ".jar", ".class"),
 }
-_INTERPRETERS: dict[Language, str] = {"python": r"python|pypy", "node": r"node", "java": r"java\b"}
+_INTERPRETERS: dict[Language, str] = {"python": r"(python|pypy)[\d.]*[dmt]?$", "node": r"node(js)?$", "java": r"java$"}
 _MARKERS: dict[Language, str] = {"python": "__main__.py", "node": "package.json"}
 _EXECUTABLE_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _SECTION_NAMES_BYTES = 1 << 20
@@ -45,9 +45,8 @@ def language_of_process(pid: int) -> Language | None:
         raise Failure("permission", f"Process {pid} belongs to another user.") from None
     except psutil.Error:
         raise Failure("not_found", f"There is no process {pid}.") from None
-    for language, pattern in _INTERPRETERS.items():
-        if re.match(pattern, os.path.basename(executable), re.IGNORECASE):
-            return language
+    if language := _language_of_interpreter(executable):
+        return language
     return language_of_program(executable) if os.path.exists(executable) else "native"
 
 
@@ -65,10 +64,13 @@ def _language_of_content(path: str) -> Language | None:
         if head.startswith(_EXECUTABLE_MAGIC):
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
                 return "go" if content.find(_GO_BUILD_INFO) >= 0 else "native"
-    for language, pattern in _INTERPRETERS.items():
-        if re.match(rf"#!.*[/ ]({pattern})", head.decode(errors="replace")):
-            return language
-    return None
+    words = head[2:].decode(errors="replace").split() if head.startswith(b"#!") else []
+    return next(filter(None, map(_language_of_interpreter, words)), None)
+
+
+def _language_of_interpreter(path: str) -> Language | None:
+    name = os.path.basename(path)
+    return next((language for language, pattern in _INTERPRETERS.items() if re.match(pattern, name, re.I)), None)
 
 
 def elf_sections(path: str) -> set[str] | None:
@@ -86,3 +88,13 @@ def elf_sections(path: str) -> set[str] | None:
     except (OSError, OverflowError, ValueError, struct.error):
         return None
     return {names[start : names.find(b"\0", start)].decode(errors="replace") for start, _, _ in headers}
+
+
+def is_core_dump(path: str) -> bool:
+    """ELF and Mach-O both give a core the type 4, in different places."""
+    try:
+        with open(path, "rb") as file:
+            head = file.read(18)
+    except OSError as error:
+        raise unreadable(path, error) from None
+    return 4 in (head[16:18] if head.startswith(b"\x7fELF") else head[12:13] * head.startswith(_EXECUTABLE_MAGIC))

@@ -65,6 +65,12 @@ void deaf(void) {
     puts("read"); // @read
 }
 
+void ticking(void) {
+    printf("%d\n", getpid());
+    for (fflush(stdout);; usleep(5000))
+        fill(1);
+}
+
 int main(int argc, char **argv) {
     const char *scene = argv[1];
     if (!strcmp(scene, "signals")) signals();
@@ -72,6 +78,7 @@ int main(int argc, char **argv) {
     if (!strcmp(scene, "plugin")) plugin(argv[2]);
     if (!strcmp(scene, "family")) family();
     if (!strcmp(scene, "deaf")) deaf();
+    if (!strcmp(scene, "ticking")) ticking();
     if (!strcmp(scene, "calm")) {
         factorial(3);
         fill(1);

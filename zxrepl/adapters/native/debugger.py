@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import dataclasses
 import os
+import re
 import signal
 from abc import abstractmethod
 from pathlib import Path
@@ -12,11 +13,12 @@ from typing import cast
 from zxrepl.adapters.base import Observer, Target
 from zxrepl.adapters.children import exit_of
 from zxrepl.adapters.console import Console
-from zxrepl.adapters.detection import elf_sections
+from zxrepl.adapters.detection import elf_sections, is_core_dump
 from zxrepl.adapters.native.link import NativeLink
 from zxrepl.adapters.standard import StandardDebugger, StandardLink
 from zxrepl.config import AdapterConfig
 from zxrepl.dap.connection import Closed, Refused
+from zxrepl.dap.framing import Json
 from zxrepl.language.errors import Failure
 
 _LEAVING_SECONDS = 5
@@ -68,10 +70,10 @@ class NativeDebugger(StandardDebugger):
     def is_launch(self) -> bool:
         return self.target.request == "launch" and not self.target.core
 
-    def skips_system_symbols(self, arguments: dict[str, object]) -> bool:
-        """Where the C library's debug package is installed, reading it is most of a start."""
-        is_wanted = arguments.pop("systemSymbols", False) or not self.is_launch
-        return not is_wanted and ".debug_info" in (elf_sections(self.target.program or "") or ())
+    def skips_system_symbols(self, arguments: Json) -> bool:
+        """The C library's debug package takes most of a start to read, and makes lldb 19 cut some stacks short."""
+        program = self.target.program or f"/proc/{self.target.pid}/exe"
+        return not arguments.pop("systemSymbols", False) and ".debug_info" in (elf_sections(program) or ())
 
     async def start(self) -> None:
         program = self.target.program or ""
@@ -85,6 +87,8 @@ class NativeDebugger(StandardDebugger):
             raise Failure("unsupported", f"{self.target.adapter} launches an executable file.")
         if self.is_launch and not os.access(program, os.X_OK):
             raise Failure("permission", f"{self.target.argv0} is not executable.", "`chmod +x` makes it so.")
+        if self.target.core and not is_core_dump(self.target.core):
+            raise Failure("launch_failed", f"{self.target.core} is not a core dump.")
         await super().start()
         if self.is_launch and self.link.pid:
             self.adopt(self.link.pid)
@@ -94,7 +98,8 @@ class NativeDebugger(StandardDebugger):
         await self.connect_stdio(link, [self.path, *self.config.command[1:], *self.options_of_server()])
 
     def launch_failure(self, message: str) -> Failure:
-        if self.target.pid and ("not permitted" in message or "ptrace" in message):
+        # lldb's helper dies when it is refused, and lldb then says only that the connection was lost.
+        if self.target.pid and re.search("not permitted|ptrace|lost connection", message):
             return Failure("permission", f"Cannot attach to {self.target.pid}: {message}", _PERMISSION_HINT)
         if self.target.address:
             host, port = self.target.address

@@ -184,7 +184,7 @@ class NativeLink(StandardLink):
         stop.setdefault("threadId", pausing if pausing in self._threads else self._threads[0])
         if "exception" in stop:
             stop["exception"] = explained(stop["exception"], self.debugger.console.last_words())
-        if pausing is not None or stop is self._first_stop:
+        if stop["reason"] == "incidental" and (pausing is not None or stop is self._first_stop):
             threads = (await self.ask("threads"))["threads"]
             stop["blocked"] = any(each["blocked"] for each in threads if each["id"] == stop["threadId"])
         self.tell("stopped", stop)

@@ -45,6 +45,13 @@ class LldbLink(NativeLink):
         await DapLink.begin(self, request, self.debugger.with_own_commands(arguments))
         await DapLink.do_configurationDone(self, {})
         await self.ask("start", is_local=self.debugger.is_local)
+        if self.debugger.target.address and await self._misreads_stub():
+            self.debugger.target.notes.append("This lldb cannot use breakpoints with gdbserver: use `--adapter gdb`.")
+
+    async def _misreads_stub(self) -> bool:
+        """Unless it is offered `swbreak`, gdbserver reports a hit one byte late, and lldb takes that for a crash."""
+        history = await self.ask("evaluate", expression="process plugin packet history", context="repl", seconds=0)
+        return "QStartupWithShell+" in history["result"] and not re.search(r"qSupported:.*swbreak", history["result"])
 
     async def call_agent(self, command: str, arguments: Json) -> Json:
         # lldb would evaluate whatever stands between backticks.

@@ -57,7 +57,8 @@ class GdbFrame(Frame):
         if self._place is None:
             frame = self.native
             line, address = frame.find_sal(), frame.pc()
-            module = gdb.current_progspace().solib_name(address) or self._backend.program
+            found = gdb.current_progspace().objfile_for_address(address)
+            module = found and (found.owner or found).filename
             self._place = Place(frame.name(), line.symtab and line.symtab.fullname(), line.line, address, module)
         return self._place
 
@@ -158,18 +159,25 @@ class GdbTrap(Trap):
 class GdbBackend(Backend):
     def __init__(self) -> None:
         self.is_local = True
+        self._is_running = False
         self._stop: Any = None
         self._status: int | None = None
         self._frames: dict[int, list[Any]] = {}
-        self._history = None  # how long the value history was before `finish`
+        self._history: int | None = None  # how long the value history was before `finish`
         self._returned: Value | None = None
+        gdb.events.cont.connect(self._on_resume)
         gdb.events.stop.connect(self._on_stop)
         gdb.events.exited.connect(self._on_exit)
 
+    def _on_resume(self, event: Any) -> None:
+        self._is_running = True
+
     def _on_stop(self, event: Any) -> None:
+        self._is_running = False
         self._stop = event, gdb.selected_thread().global_num
 
     def _on_exit(self, event: Any) -> None:
+        self._is_running = False
         killer = gdb.convenience_variable("_exitsignal")
         self._status = getattr(event, "exit_code", None if killer is None else -int(killer))
 
@@ -182,7 +190,7 @@ class GdbBackend(Backend):
         try:
             yield
         finally:
-            self._stop = stop
+            self._stop, self._is_running = stop, False
             for each in enabled:
                 each.enabled = True
 
@@ -196,7 +204,7 @@ class GdbBackend(Backend):
 
     @property
     def is_running(self) -> bool:
-        return any(each.is_running() for each in gdb.selected_inferior().threads())
+        return self._is_running  # Asking the threads would ask the stub, which does not answer meanwhile.
 
     def main_function(self) -> str | None:
         name: str = gdb.selected_inferior().main_name or "main"
@@ -271,7 +279,7 @@ class GdbBackend(Backend):
             _run(f"handle SIGINT pass {'stop' if 'SIGINT' in names else 'nostop'}")
 
     def resume(self, how: str, thread: int, *, by_instruction: bool, alone: bool) -> None:
-        if any(each.id == thread for each in self.threads()):
+        with contextlib.suppress(gdb.error) if how == "continue" else contextlib.nullcontext():
             _switch_to(thread)
         _lock_scheduler(alone)
         command = _MOVES[how] + "i" * by_instruction

@@ -96,7 +96,9 @@ def _gist(complaint: str) -> str:
 
 def _variable(value: Any) -> Variable:
     is_argument = value.GetValueType() == lldb.eValueTypeVariableArgument
-    return Variable(value.GetName(), LldbValue(value), 0 if is_argument else value.GetDeclaration().GetLine())
+    return Variable(
+        value.GetName().lstrip(":"), LldbValue(value), 0 if is_argument else value.GetDeclaration().GetLine()
+    )
 
 
 def _register_text(register: Any) -> str:
@@ -182,7 +184,10 @@ class LldbBackend(Backend):
         return None
 
     def symbol_at(self, address: int) -> str | None:
-        return self._target.ResolveLoadAddress(address).GetSymbol().GetName() or None
+        name: str = self._target.ResolveLoadAddress(address).GetSymbol().GetName() or ""
+        if re.fullmatch(r"_Z\w+@.*", name):  # A symbol's version keeps lldb from demangling it.
+            return str(self._run(f"language cplusplus demangle {name.partition('@')[0]}").GetOutput()).strip()
+        return name
 
     def threads(self) -> list[Thread]:
         return [Thread(each.GetThreadID(), each.GetName() or "", each.GetThreadID()) for each in self._process]

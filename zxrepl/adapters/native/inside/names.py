@@ -10,7 +10,7 @@ _RETURN_TYPE = re.compile(r"^(?:(?!operator)[\w:]+(?:<[^ ]*>)?[ *&]+)+(?=[\w:]+<
 _USUAL_PARAMETER = re.compile(
     r", (std::(allocator|less|hash|equal_to|default_delete|char_traits)<|alloc::alloc::Global|std::[\w:]+::RandomState)"
 )
-_STANDARD_PATH = re.compile(r"\b(alloc|core|std::(collections|sync|path|ffi))::([a-z_]+::)*")
+_STANDARD_PATH = re.compile(r"(?<![\w:])(alloc|core|std::(collections|sync|path|ffi))::([a-z_]+::)*")
 
 
 @functools.lru_cache(maxsize=4096)

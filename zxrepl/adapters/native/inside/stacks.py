@@ -41,6 +41,7 @@ class Stacks:
             if frame is None:
                 break
             listed.append(self._describe(frame))
+        _leave_entrances_unfolded(listed)
         return {"stackFrames": listed, "totalFrames": total}
 
     def frame(self, frame_id: int) -> Frame:
@@ -72,7 +73,9 @@ class Stacks:
         if path and (is_own or _exists(path) or os.path.isabs(place.path or "")):
             described.update(source={"path": path}, line=place.line)
         if not is_own:
-            described["presentationHint"] = "subtle"
+            is_linked_in = place.module == self._backend.program
+            origin = "libraries" if is_linked_in or not place.module else os.path.basename(place.module)
+            described.update(presentationHint="subtle", source={**described.get("source", {}), "origin": origin})
         return described
 
     def _is_in_system_call(self, system_id: int) -> bool:
@@ -83,6 +86,14 @@ class Stacks:
                 return file.read(1).isdigit()
         except OSError:
             return False
+
+
+def _leave_entrances_unfolded(frames: list[Json]) -> None:
+    """The library function that the user's code called is worth seeing. With no such code, they all are."""
+    is_own = ["presentationHint" not in each for each in frames]
+    for index, frame in enumerate(frames):
+        if not is_own[index] and (is_own[index + 1 : index + 2] == [True] or not any(is_own)):
+            del frame["source"]["origin"]
 
 
 _exists = functools.lru_cache(maxsize=None)(os.path.exists)

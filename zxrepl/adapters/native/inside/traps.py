@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 from dataclasses import dataclass
-from typing import Any, Callable
+from typing import Any, Callable, NamedTuple
 
 from .backend import Backend, Frame, Json, Problem, Trap, Value
 from .expressions import Evaluator
@@ -22,13 +22,21 @@ FILTERS = {
 }
 
 
+class _Call(NamedTuple):
+    """One call of a function, as well as it can be told from the next."""
+
+    thread: int
+    stack_base: int
+    return_address: int
+
+
 @dataclass
 class _Watch:
     expression: str
     speller: Speller
     value: Value
     text: str
-    owner: tuple[int, int, str | None] | None  # the thread, base and function of the frame that holds it
+    owner: _Call | None
 
 
 @dataclass
@@ -143,7 +151,7 @@ class Traps:
 
     def _has_changed(self, entry: _Entry, watch: _Watch, stop: Json) -> bool:
         assert watch.value.address is not None
-        if watch.owner and watch.owner != self._owner(watch.owner[0], watch.value.address):
+        if watch.owner and watch.owner != self._owner(watch.owner.thread, watch.value.address):
             entry.trap.delete()  # Its function has returned, and another is using the stack.
             return False
         before, watch.text = watch.text, watch.speller.brief(watch.value.at(watch.value.address))
@@ -151,14 +159,14 @@ class Traps:
             stop["note"] = f"{watch.expression} changed from {before} to {watch.text}."
         return True
 
-    def _owner(self, thread: int, address: int) -> tuple[int, int, str | None] | None:
+    def _owner(self, thread: int, address: int) -> _Call | None:
         """The frame whose part of the stack holds `address`, unless that is the outermost, which never returns."""
         with contextlib.suppress(Problem):
             owner = self._backend.frame(thread, 0)
             while owner and owner.index < _SEARCHED_FRAMES and address >= owner.stack_pointer - _RED_ZONE_BYTES:
                 caller = self._backend.frame(thread, owner.index + 1)
                 if caller and caller.stack_pointer > address:
-                    return thread, caller.stack_pointer, owner.place().function
+                    return _Call(thread, caller.stack_pointer, caller.place().address)
                 owner = caller
         return None
 

@@ -15,7 +15,6 @@ _LISTED = Effort(chars=400, values=64)
 _PRINTED = Effort(chars=8192, values=256)
 _WHOLE = Effort(chars=16 << 20, values=1 << 22, seconds=5)
 _MADE_BY_THE_COMPILER = re.compile(r"__(func__|FUNCTION__|PRETTY_FUNCTION__|for_|(range|begin|end)\d)")
-_LOOP = re.compile(r"\b(for|while)\b")
 
 Page = Callable[[int, int], "list[Json]"]
 
@@ -124,9 +123,16 @@ def _in_scope(frame: Frame) -> list[Variable]:
     place, variables = frame.place(), frame.variables()
     if place.path and place.line and not place.path.endswith(".rs"):
         # C and C++ put a variable in scope from the top of its block, when it holds only junk.
-        last = place.line - (not _LOOP.search(linecache.getline(place.path, place.line)))
+        last = place.line - (not _opens_loop(place.path, place.line))
         variables = [each for each in variables if each.line <= last and not _MADE_BY_THE_COMPILER.match(each.name)]
+    elif place.path:
+        # Rust's `for` keeps its iterator in a variable that the program cannot name.
+        variables = [each for each in variables if each.name != "iter" or not _opens_loop(place.path, each.line)]
     namesakes: dict[str, list[Variable]] = {}
     for each in variables:
         namesakes.setdefault(each.name, []).append(each)
     return [namesakes[each.name].pop() for each in variables]
+
+
+def _opens_loop(path: str, line: int) -> bool:
+    return bool(re.search(r"\b(for|while)\b", linecache.getline(path, line)))
