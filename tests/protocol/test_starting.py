@@ -74,7 +74,7 @@ def test_a_refused_launch_fails_at_once_with_the_cause(zx, adapter):
 def test_an_adapter_that_exits_at_once(zx, adapter, transport):
     adapter.configure(["sh", "-c", "echo no licence >&2; exit 7"], f'transport = "{transport}"')
     message = zx.fails(LAUNCH, "launch_failed")["message"]
-    assert all(part in message for part in ("`sh -c", "exited with status 7", "\nno licence"))
+    assert all(part in message for part in ("sh -c", "exited with status 7", "\nno licence"))
 
 
 def test_a_config_that_cannot_work(zx, adapter):

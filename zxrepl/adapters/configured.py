@@ -78,6 +78,7 @@ class Configured(Remote):
         if self.target.request == "connect":
             return await super().connect(link)
         argv = [str(word) for word in self._fill(self.config.command, self.server_address)]
+        argv[0] = shutil.which(argv[0], path=self.target.caller_env.get("PATH")) or argv[0]
         if self.server_address is None:
             return await self.connect_stdio(link, argv)
         if self._runs_program and not self.server:

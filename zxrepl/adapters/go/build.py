@@ -8,12 +8,11 @@ import shutil
 from pathlib import Path
 
 from zxrepl.adapters.base import Target
-from zxrepl.adapters.children import Child
+from zxrepl.adapters.building import run_builder
 from zxrepl.language.errors import Failure
 
 _MAIN = re.compile(rb"^func main\(", re.MULTILINE)
 _TEST_FLAG = re.compile(r"--?(?=(bench|benchtime|count|cpu|failfast|list|parallel|run|short|shuffle|skip|v)(=|$))")
-_COMPLAINT_CHARS = 2000
 
 
 def is_test(target: Target) -> bool:
@@ -36,7 +35,7 @@ def test_arguments(arguments: list[str]) -> list[str]:
 async def build(target: Target, directory: str) -> str:
     """Returns the executable, which is put in `directory`."""
     assert target.program
-    go = shutil.which("go", path=target.env.get("PATH"))
+    go = shutil.which("go", path=target.caller_env.get("PATH"))
     if not go:
         raise Failure("launch_failed", f"{target.argv0} must be built, and `go` is not on the PATH.")
     testing, package = is_test(target), Path(package_directory(target.program))
@@ -48,16 +47,7 @@ async def build(target: Target, directory: str) -> str:
         *(shlex.split(flags) if isinstance(flags, str) else map(str, flags)),
         *await asyncio.to_thread(_what_to_build, Path(target.program), package, testing),
     ]
-    with open(os.path.join(directory, "build.log"), "w+", errors="replace") as log:
-        builder = await Child.start(argv, str(package), target.env | {"PWD": str(package)}, stdout=log, grace=0)
-        try:
-            status = await builder.wait()
-        finally:
-            await builder.kill()
-        log.seek(0)
-        complaint = log.read(_COMPLAINT_CHARS).strip()
-    if status:
-        raise Failure("launch_failed", f"{target.argv0} does not build:\n{complaint}")
+    await run_builder(argv, str(package), target)
     if not os.access(executable, os.X_OK):
         if testing:
             raise Failure("launch_failed", f"{target.argv0} has no tests.")

@@ -61,7 +61,7 @@ class Delve(StandardDebugger):
         target = self.target
         if target.address:
             return await link.dial(*target.address)
-        command = _command(target.env, self.config)
+        command = _command(target.caller_env, self.config)
         if not command:
             raise Failure("launch_failed", "Delve (`dlv`) is not installed.", f"Install it: {self.install}")
         address = os.path.join(self.console.directory, "delve")

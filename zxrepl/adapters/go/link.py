@@ -315,7 +315,9 @@ class DelveLink(StandardLink):
             await self._halt(call)
             with contextlib.suppress(Refused, Closed):
                 self._call = None
-                call.exception()
+                # Go runs the call on a goroutine of its own.
+                busy = (each for each in call.result()["State"]["Threads"] if self.sources.is_own(each["file"]))
+                goroutine = next((each["goroutineID"] for each in busy if each["goroutineID"]), goroutine)
                 await self._breakpoints.toggle()
                 self._inspection.begin_stop([])
                 await self._tell_halt("pause", goroutine, _STUCK_CALL)

@@ -66,6 +66,8 @@ class Hits:
             if not owners and "uncaught" not in self.filters:
                 return None
             kind, expression = _CRASHES.get(breakpoint["name"], ("panic", "e"))
+            # Delve cannot read an interface that is in registers, as `e` is, until it has read one in memory.
+            await self._text(goroutine or _THIS_THREAD, "runtime.divideError")
             message = await self._text(goroutine or _THIS_THREAD, expression)
             return stop | {"reason": "exception", "exception": {"type": kind, "message": message}}
         if "failures" in owners:

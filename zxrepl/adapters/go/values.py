@@ -44,7 +44,7 @@ def is_nil(variable: Json) -> bool:
         case Kind.POINTER | Kind.UNSAFE_POINTER:
             return not first.get("addr")
         case Kind.INTERFACE:
-            return bool(variable.get("children")) and first["kind"] == Kind.INVALID and not first.get("addr")
+            return bool(first.get("kind") == Kind.INVALID and not first.get("addr"))
         case Kind.SLICE | Kind.MAP | Kind.CHAN:
             return not (variable.get("base") or variable.get("len") or first)
         case Kind.FUNC:

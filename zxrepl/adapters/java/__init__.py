@@ -1,0 +1,1 @@
+"""Java, through the debugging agent that every JVM has."""

@@ -1,0 +1,220 @@
+"""DAP for the engine, from a JVM's debugging agent.
+
+The JVM counts suspensions: each event that halts it must be answered by one resume. Several threads may each cause
+such an event at once. So the count is brought back to one as they come, and they are reported one for each move.
+"""
+
+import asyncio
+import contextlib
+from collections import deque
+from collections.abc import Awaitable, Callable
+
+from zxrepl.adapters.base import Debugger, Link
+from zxrepl.adapters.java import events
+from zxrepl.adapters.java.breakpoints import Breakpoints
+from zxrepl.adapters.java.calls import Calls
+from zxrepl.adapters.java.events import Event, Kind, Suspends
+from zxrepl.adapters.java.inspection import Inspection
+from zxrepl.adapters.java.jdwp import Command, Jdwp, Reader, Value
+from zxrepl.adapters.java.mirror import JDK_PACKAGES, Mirror
+from zxrepl.adapters.java.sources import Sources
+from zxrepl.adapters.tasks import Background
+from zxrepl.dap.connection import Closed, Refused
+from zxrepl.dap.framing import Json
+
+_CAPABILITIES = {
+    "exceptionBreakpointFilters": [
+        {"filter": "uncaught", "label": "Uncaught exceptions", "default": True},
+        {"filter": "raised", "label": "Every exception that your code throws or catches"},
+    ],
+    "supportsDelayedStackTraceLoading": True,
+    "supportsFunctionBreakpoints": True,
+    "supportsSetExpression": True,
+}
+_ENTRY = "entry"
+_MOVES = ("continue", "next", "stepIn", "stepOut")
+
+
+class JavaLink(Link):
+    def __init__(self, debugger: Debugger, sources: Sources, background: Background) -> None:
+        self.capabilities = dict(_CAPABILITIES)
+        self.jdwp = Jdwp(self._on_events)
+        self._debugger = debugger
+        self._background = background
+        self._mirror = Mirror(self.jdwp)
+        self._calls = Calls(self._mirror)
+        self._inspection = Inspection(self._mirror, self._calls, sources)
+        self._breakpoints = Breakpoints(self._mirror, sources, self._on_bound)
+        self._turn = asyncio.Lock()
+        self._is_suspended = False
+        self._engine_waits = False  # for a stop
+        self._unreported: deque[list[Event]] = deque()
+        self._step: dict[Kind, int] = {}  # the requests that make up the step in progress
+        self._returned: Value | None = None
+        self._catching: tuple[int, set[str]] = 0, set()
+
+    async def request(self, command: str, arguments: Json) -> Json:
+        name = f"do_{command.replace('.', '_')}"
+        handler: Callable[[Json], Awaitable[Json]] | None = getattr(self, name, getattr(self._inspection, name, None))
+        async with self._turn:
+            if command in _MOVES:
+                return await self._move(command, arguments["threadId"])
+            if not handler:
+                raise Refused(f"The Java debugger has no request `{command}`.")
+            return await handler(arguments)
+
+    async def pass_through(self, command: str, arguments: Json) -> Json:
+        try:
+            return await self.request(command, arguments)
+        except (LookupError, TypeError) as error:
+            raise Refused(f"The arguments of `{command}` are wrong or missing: {error}.") from None
+
+    def give_up(self) -> str | None:
+        self._in_turn(self._calls.interrupt)
+        return None
+
+    async def do_setBreakpoints(self, arguments: Json) -> Json:
+        lines = [each["line"] for each in arguments["breakpoints"]]
+        return {"breakpoints": await self._breakpoints.set_lines(arguments["source"]["path"], lines)}
+
+    async def do_setFunctionBreakpoints(self, arguments: Json) -> Json:
+        names = [each["name"] for each in arguments["breakpoints"]]
+        return {"breakpoints": await self._breakpoints.set_methods("methods", names)}
+
+    async def do_setExceptionBreakpoints(self, arguments: Json) -> Json:
+        events.clear(self._mirror, Kind.EXCEPTION, self._catching[0])
+        filters, request = set(arguments["filters"]), 0
+        if filters:
+            which = events.exceptions(caught="raised" in filters)
+            request = await events.request(self._mirror, Kind.EXCEPTION, Suspends.ALL, which)
+        self._catching = request, filters
+        return {}
+
+    async def do_configurationDone(self, arguments: Json) -> Json:
+        if self._debugger.target.stop_on_entry:
+            await self._breakpoints.set_methods(_ENTRY, ["main"])
+        self._engine_waits = True
+        await self._report()
+        return {}
+
+    async def do_pause(self, arguments: Json) -> Json:
+        if not self._is_suspended:
+            self._is_suspended = True
+            await self.jdwp.send(Command.SUSPEND)
+            threads = [each["id"] for each in (await self._inspection.do_threads({}))["threads"]]
+            thread = arguments["threadId"] if arguments["threadId"] in threads or not threads else threads[0]
+            self._tell_stop(
+                {"reason": "pause", "threadId": thread, "blocked": await self._inspection.is_blocked(thread)}
+            )
+        return {}
+
+    async def _move(self, command: str, thread: int) -> Json:
+        if self._calls.running:
+            raise Refused("A call that was given up is still running. `restart` starts afresh.")
+        if command == "stepOut":
+            [frame] = await self._mirror.frames(thread, 0, 1)
+            where = events.in_thread(thread), events.in_class(frame.location.type_id)
+            self._step[Kind.RETURN] = await events.request(self._mirror, Kind.RETURN, Suspends.NOTHING, *where)
+        if command != "continue":
+            how = events.line_step(thread, command), *events.OUTSIDE_THE_JDK
+            self._step[Kind.STEP] = await events.request(self._mirror, Kind.STEP, Suspends.ALL, *how)
+        self._engine_waits, self._returned = True, None
+        await self._report()
+        return {}
+
+    async def _report(self) -> None:
+        """Give the engine the stop that it waits for, if there is one; else let the program go."""
+        while self._engine_waits and self._unreported:
+            if stop := await self._stop_for(self._unreported.popleft()):
+                self._tell_stop(stop)
+        if self._engine_waits and self._is_suspended:
+            self._is_suspended = False
+            self.jdwp.send(Command.RESUME).cancel()
+
+    async def _stop_for(self, together: list[Event]) -> Json | None:
+        """Events that come together are of one thread, at one place."""
+        stop = {"threadId": together[0].thread}
+        by_kind = {each.kind: each for each in together}
+        if Kind.EXCEPTION in by_kind:
+            exception = await self._exception(by_kind[Kind.EXCEPTION])
+            return exception and stop | {"reason": "exception", "exception": exception}
+        hit = self._breakpoints.hit([each.request for each in together if each.kind is Kind.BREAKPOINT])
+        if _ENTRY in hit.values():
+            await self._breakpoints.set_methods(_ENTRY, [])
+        if ids := [number for number, group in hit.items() if group != _ENTRY]:
+            return stop | {"reason": "breakpoint", "hitBreakpointIds": ids}
+        if hit:
+            return stop | {"reason": "entry"}
+        if Kind.STEP in by_kind and by_kind[Kind.STEP].request == self._step.get(Kind.STEP):
+            return stop | {"reason": "step"}
+        if Kind.START in by_kind and self._debugger.target.request != "launch":
+            return stop | {"reason": "attach"}
+        return None
+
+    async def _exception(self, event: Event) -> Json | None:
+        """The JDK throws many that are nobody's business, and calls any uncaught that native code will catch."""
+        thrown_at, thrown, caught_at = event.details
+        if caught_at.type_id:
+            places = [thrown_at, caught_at]
+        else:
+            places = [frame.location for frame in await self._mirror.frames(event.thread, 0, -1)]
+            places = places[: next((at for at, each in enumerate(places) if each.offset < 0 < at), len(places))]
+        names = [(await self._mirror.type_at(place)).name for place in places]
+        if not self._catching[1] or all(name.startswith(JDK_PACKAGES) for name in names):
+            return None
+        message = (await self._mirror.fields(thrown))["detailMessage"]
+        if not message.data:
+            with contextlib.suppress(Refused, TimeoutError):  # That of a null pointer is worked out on demand.
+                message = await asyncio.wait_for(self._calls.call(event.thread, thrown, "getMessage", []), 2)
+            await self._calls.interrupt()
+        text = await self._mirror.text(message) if message.data else ""
+        return {"type": (await self._mirror.type_of(thrown)).name, "message": text}
+
+    def _tell_stop(self, stop: Json) -> None:
+        self._engine_waits = False
+        self._inspection.stopped_thread = stop["threadId"]
+        self._inspection.returned = self._returned if stop["reason"] == "step" else None
+        while self._step:
+            events.clear(self._mirror, *self._step.popitem())
+        self._debugger.observer.event(self, "stopped", stop)
+
+    def _on_bound(self, breakpoint: Json) -> None:
+        self._debugger.observer.event(self, "breakpoint", {"reason": "changed", "breakpoint": breakpoint})
+
+    def _on_events(self, packet: Reader) -> None:
+        suspends, together = events.read_events(packet)
+        first = together[0]
+        if first.kind is Kind.CLASS_PREPARED:
+            self._background.run(self._bind_in_new_class(first, suspends))
+            return
+        stirred = self._calls.stirred
+        if first.kind is Kind.STEP and stirred and not stirred.done():
+            stirred.set_result(None)
+        for each in together:
+            if each.kind is Kind.RETURN:  # The last before the step ends is that of the frame that it leaves.
+                self._returned = each.details[1] if each.details[1].tag != "V" else None
+        if suspends is Suspends.ALL:
+            if self._is_suspended:
+                self.jdwp.send(Command.RESUME).cancel()
+            self._is_suspended = True
+            if first.thread not in self._calls.running:
+                self._unreported.append(together)
+                self._in_turn(self._report)
+
+    async def _bind_in_new_class(self, event: Event, suspends: Suspends) -> None:
+        with contextlib.suppress(Refused, Closed):
+            try:
+                await self._breakpoints.on_class(*event.details[:3])
+            finally:
+                if suspends is Suspends.ALL:
+                    await self.jdwp.send(Command.RESUME)
+                else:
+                    await self.jdwp.send(Command.RESUME_THREAD, event.thread)
+
+    def _in_turn(self, work: Callable[[], Awaitable[None]]) -> None:
+        async def take_turn() -> None:
+            with contextlib.suppress(Refused, Closed):
+                async with self._turn:
+                    await work()
+
+        self._background.run(take_turn())
