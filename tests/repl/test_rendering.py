@@ -93,6 +93,10 @@ def test_source_that_begins_inside_a_string_or_a_comment(file, lines, style):
     assert (first.spans[0].style, last.spans[0].style) == (style, "keyword")
 
 
+def test_the_current_line_is_code_even_below_lone_quotes():
+    assert syntax.source("a.py", ['    """', "    return 1"], start=10, current=11)[1].spans[0].style == "keyword"
+
+
 @pytest.mark.parametrize(
     ("file", "text"),
     [

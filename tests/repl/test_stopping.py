@@ -1,10 +1,14 @@
 """What the prompt shows of a stopped program."""
 
+import os
 import shutil
 import subprocess
 
 from support.processes import need
 from support.terminal import F5, F10, F11, PROMPT
+
+from zxrepl.adapters.native.lldb import Lldb
+from zxrepl.config import AdapterConfig
 
 
 def test_a_stop_and_what_is_asked_there(zx, prompt):
@@ -96,8 +100,7 @@ def test_data_is_never_markup_and_commands_always_win(zx, prompt):
 
 def test_the_machine_level_in_c(zx, prompt):
     compiler = need(shutil.which("cc"), "apt-get install gcc")
-    found = {each["name"] for each in zx("adapters")["adapters"] if each["found"]}
-    need(found & {"lldb", "gdb"}, "apt-get install lldb-19")
+    need(Lldb.find(dict(os.environ), AdapterConfig()), Lldb.install)
     zx.write(
         "point.c",
         """
@@ -113,7 +116,7 @@ def test_the_machine_level_in_c(zx, prompt):
         """,
     )
     subprocess.run([compiler, "-g", "-o", "point", "point.c"], check=True)
-    repl = prompt("./point")
+    repl = prompt("./point", "--adapter", "lldb")
     repl.press("break ar\t")
     repl.see_at_cursor("zx› break area")
     repl("")

@@ -1,6 +1,7 @@
 """Where the program is: run reports, selections and source."""
 
 import itertools
+import re
 
 from rich.text import Text
 
@@ -20,6 +21,7 @@ from zxrepl.render.text import (
     plain,
     prose,
     table,
+    wrapped,
 )
 from zxrepl.render.values import instructions
 
@@ -66,7 +68,7 @@ def stop_view(report: Json, page: Page, listing: Json | None = None, most_locals
     """Why it stopped; the source; the values, beside the source if there is room; the callers."""
     yield headline(report, page)
     if raised := report.get("exception"):
-        yield from _exception(raised, report)
+        yield from _exception(raised, report, page)
     left = page.width // 2 if page.width and page.width >= _SIDE_BY_SIDE_COLUMNS and listing else None
     code = list(source(listing, Page(left or page.width), is_a_glance=True) if listing else _one_line(report, page))
     if left and page.width:
@@ -113,12 +115,13 @@ def _place_within(report: Json, room: int | None) -> Text:
     return shown
 
 
-def _exception(raised: Json, report: Json) -> Lines:
-    first, *rest = str(raised.get("message", "")).split("\n")
-    elsewhere = raised.get("function") not in (None, report.get("function"))
-    origin = muted(f"  raised in {raised['function']}") if elsewhere else None
-    yield join("  ", join(plain(raised.get("type", ""), "error"), first, between=": "), origin)
-    yield from (join("  ", line) for line in block("\n".join(rest)))
+def _exception(raised: Json, report: Json, page: Page) -> Lines:
+    kind = raised.get("type", "")
+    first, *rest = wrapped(": ".join(filter(None, [kind, raised.get("message")])), page.width, indent="  ")
+    first.stylize("error", 2, 2 + len(kind))
+    yield from (first, *rest)
+    if raised.get("function") not in (None, report.get("function")):
+        yield muted(f"  raised in {raised['function']}")
     if "test" in report:
         yield join(muted("  in the test "), report["test"])
     if report.get("post_mortem"):
@@ -136,7 +139,7 @@ def source(listing: Json, page: Page, *, is_a_glance: bool = False) -> Lines:
     start, lines = listing["start"], listing["lines"]
     digits = max(len(str(start + len(lines) - 1)), 3)
     room = page.width and max(page.width - digits - 4, 8)
-    highlighted = syntax.source(listing["file"], lines, start)
+    highlighted = syntax.source(listing["file"], lines, start, listing.get("line"))
     widest = min(max((code.cell_len for code in highlighted), default=0), room or 0) + digits + 4
     for number, code in enumerate(highlighted, start):
         is_current = number == listing.get("line")
@@ -157,7 +160,8 @@ def source(listing: Json, page: Page, *, is_a_glance: bool = False) -> Lines:
 def _values(report: Json, width: int | None, most: int | None) -> list[Text]:
     changed = report.get("changed", {})
     everything = report.get("locals", {}) | changed
-    shown = set(sorted(everything, key=lambda name: name not in changed)[:most])
+    in_this_line = re.findall(r"\w+", report.get("code", ""))
+    shown = set(sorted(everything, key=lambda name: (name not in in_this_line, name not in changed))[:most])
     rows = [[join("  ", muted("returned")), syntax.value(report["returned"])]] if "returned" in report else []
     for name, text in everything.items():
         if name in shown and name in changed:

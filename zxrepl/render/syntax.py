@@ -59,14 +59,15 @@ def value(data: object) -> Text:
     return text
 
 
-def source(file: str, lines: list[str], start: int) -> list[Text]:
-    """Lines from the middle of a file, the first of which has the number `start`."""
+def source(file: str, lines: list[str], start: int, current: int | None = None) -> list[Text]:
+    """Lines from the middle of a file, numbered from `start`. The `current` one is known to be code."""
     cleaned = [visible(line.expandtabs(4)) for line in lines]
     lexer = _lexer(os.path.basename(file))
     if lexer is None:
         return [Text(line) for line in cleaned]
     code = "\n".join(cleaned) + "\n"
-    opener = _missing_opener(code, lexer.name) if start > 1 else ""
+    above = "\n".join(cleaned[: current - start]) if current and 0 <= current - start < len(lines) else None
+    opener = _missing_opener(code, above, lexer.name) if start > 1 else ""
     highlighted = [Text()]
     for _, kind, token in lexer.get_tokens_unprocessed(opener + code):
         for index, piece in enumerate(token.split("\n")):
@@ -75,12 +76,14 @@ def source(file: str, lines: list[str], start: int) -> list[Text]:
     return highlighted[bool(opener) :][: len(lines)]
 
 
-def _missing_opener(code: str, language: str) -> str:
+def _missing_opener(code: str, above_current: str | None, language: str) -> str:
     """A line to put first, when the code seems to begin inside a docstring or a block comment."""
     if language != "Python":
         mark = re.search(r"""/\*|\*/[ \t]*\n""", code)
         return "/*\n" if mark and mark[0] != "/*" else ""
     quotes = re.search("\"\"\"|'''", code)
+    if quotes and above_current is not None:
+        return f"{quotes[0]}\n" * (above_current.count(quotes[0]) % 2)
     if not quotes or not re.match(r"[ \t]*(\n|[),]|\.\w+\()", code[quotes.end() :]):
         return ""
     before = code[: quotes.start()].rstrip()

@@ -1,6 +1,7 @@
 """Starting the prompt."""
 
 import os
+import sys
 import threading
 
 from zxrepl import config
@@ -15,7 +16,12 @@ def main(session: str | None, first_line: str | None, *, capture: bool) -> int:
 
     from zxrepl.repl.controller import Repl
 
-    return asyncio.run(Repl(session, settings, capture=capture).run(first_line))
+    status = asyncio.run(Repl(session, settings, capture=capture).run(first_line))
+    try:
+        sys.stdout.flush()
+    except OSError:  # The terminal has gone, and takes what was left to write with it.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    return status
 
 
 def _wake_daemon(name: str | None) -> None:

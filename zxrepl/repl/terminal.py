@@ -45,7 +45,8 @@ from zxrepl.repl.status import Status
 _MENU_ROWS = 8
 _MOST_UNWRITTEN = 1 << 16
 _CONTINUATION = "  · "
-_TO_TOP = "\x1b[H\x1b[J"
+# From the first column on. tmux takes a plain `\x1b[J` in the top corner for `clear`, and saves the status bar.
+_ERASE_DOWN = "\x1b[K\x1b[C\x1b[J\r"
 # Terminals that know these show a repaint all at once, with no flicker. The rest ignore them.
 _BEGIN_UPDATE, _END_UPDATE = "\x1b[?2026h", "\x1b[?2026l"
 
@@ -57,6 +58,7 @@ class Terminal(Screen):
         self._paint = Painter(config.theme, styled=True)
         self._unwritten = ""
         self._is_updating = False
+        self._has_repainted = False
         self._written = asyncio.Event()
         is_command = Condition(lambda: not status.takes_input)
         self._buffer = Buffer(
@@ -156,7 +158,10 @@ class Terminal(Screen):
         self._write(finished_lines)
 
     def show(self, lines: Iterable[Text], *, at_top: bool = False) -> None:
-        self._write(self._end_line() + _TO_TOP * at_top + self._paint(lines))
+        # The first time, what is on the screen is scrolled away, so that it is not lost.
+        to_top = "\n" * (0 if self._has_repainted else self.height - 1) + "\x1b[H" + _ERASE_DOWN if at_top else ""
+        self._has_repainted |= at_top
+        self._write(self._end_line() + to_top + self._paint(lines))
 
     def echo_command(self, line: str, *, is_repeat: bool = False) -> None:
         first, *rest = [muted(line)] if is_repeat else highlighted(line, self._aliases)
@@ -186,6 +191,9 @@ class _Output(Vt100_Output):
     @property
     def responds_to_cpr(self) -> bool:
         return False
+
+    def erase_down(self) -> None:
+        self.write_raw(_ERASE_DOWN)
 
     def flush(self) -> None:
         if (encoding := self.encoding()).lower() != "utf-8":

@@ -122,13 +122,14 @@ class View:
         return {**listing, "line": report["line"]} if listing and listing["file"] == report.get("file") else None
 
     async def _opened(self, value: Json) -> Json:
-        """A value with its first level of children, unless its own text says as much."""
+        """A value with its first level of children, unless it is a string or a short list."""
         text = value.get("value", "")
         if "ref" not in value or text.endswith(("'", '"')) or text.startswith(("'", '"')):
             return value
         listed = await self._link.ask(f"variables {value['ref']} --count {_MOST_CHILDREN}")
-        children = listed.get("variables")
-        if not children or (len(text) <= _SHORT_VALUE and all(each["value"] in text for each in children)):
+        children = listed.get("variables", [])
+        is_evident = all(each["name"].strip("[]").isdigit() and each["value"] in text for each in children)
+        if not children or (is_evident and len(text) <= _SHORT_VALUE):
             return value
         rest = {"more": listed["more"]} if "more" in listed else {}
         return {key: each for key, each in value.items() if key != "more"} | {"children": children, **rest}
