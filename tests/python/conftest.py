@@ -1,4 +1,7 @@
-"""With ZXREPL_TEST_VENV, the programs run on that virtualenv's Python. It needs debugpy, pyte and pytest-cov."""
+"""With ZXREPL_TEST_VENV, the programs run on that virtualenv's Python.
+
+It needs debugpy, pyte, pytest-cov and pytest-xdist.
+"""
 
 import os
 import sys

@@ -47,6 +47,7 @@ def test_by_pid_and_by_name(zx, start_ticker):
     zx("break 4")
     assert zx("continue")["function"] == "tick"
     zx.fails("restart", "unsupported")
+    zx.another(session="other").fails(f"attach {ticker.pid}", "busy")
     zx("detach")
     assert_ticking(zx)
     assert zx(f"attach {name} --no-stop")["state"] in ("running", "stopped")
@@ -69,6 +70,12 @@ def test_to_a_listening_debugpy(zx, start_ticker):
     assert zx(f"attach :{port}")["state"] == "stopped"
     assert zx("kill")["state"] == "exited"
     ticker.wait(timeout=20)
+
+
+def test_by_pid_without_gdb(zx, start_ticker, monkeypatch):
+    ticker = start_ticker("ticker.py")
+    monkeypatch.setenv("PATH", str(zx.directory))
+    assert "by pid needs" in zx.fails(f"attach {ticker.pid}", "launch_failed")["message"]
 
 
 def test_to_nothing(zx):

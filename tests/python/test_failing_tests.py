@@ -18,12 +18,17 @@ PYTEST = """
         assert False
     def test_raises():
         halve(0)
+    @pytest.fixture
+    def broken():
+        raise OSError
+    def test_sets_up(broken):
+        pass
 """
 
 
 def test_pytest_stops_at_each_failure(zx):
     zx.write("test_it.py", PYTEST)
-    first = zx("launch --timeout 60 -m pytest -q")
+    first = zx("launch --timeout 60 -m pytest -q -n 2")
     assert pick(first, "test", "line", "locals") == ("test_it.py::test_asserts", 10, {"total": "3"})
     assert pick(first["exception"], "type", "message") == ("AssertionError", "assert 3 == 4")
     second = zx("continue")
@@ -32,6 +37,7 @@ def test_pytest_stops_at_each_failure(zx):
         "halve",
         ["test_raises test_it.py:17"],
     )
+    assert pick(zx("continue"), "test", "function") == ("test_it.py::test_sets_up", "broken")
     assert zx("continue")["exit_code"] == 1
 
 

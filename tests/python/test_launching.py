@@ -2,7 +2,6 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from support.driver import pick
@@ -98,6 +97,13 @@ def test_an_uncaught_exception_stops_in_the_users_frame(zx, python):
     assert (ended["exit_code"], ended["output"]) == (1, plain.stderr)
 
 
+def test_endless_recursion_is_the_programs_own(zx):
+    zx.write("down.py", "def down(n):\n    return down(n + 1)\ndown(0)\n")
+    stop = zx("launch down.py")
+    assert (stop["exception"]["type"], stop["line"]) == ("RecursionError", 2)
+    assert "pydevd" not in zx("continue")["output"]
+
+
 def test_a_launch_that_fails_leaves_the_session_as_it_was(orders):
     orders.write("broken.py", "x = (1,\n")
     before = orders("status")
@@ -164,26 +170,6 @@ def test_a_detached_program_outlives_the_session(zx):
     eventually(lambda: not is_alive(state["daemon_pid"]))
     zx.write("go", "")
     eventually((zx.directory / "done").exists)
-
-
-def _pythons():
-    """Ours without its virtualenv; and an older and a newer one, where pyenv has them: they trace in different ways."""
-    found = Path(os.environ.get("PYENV_ROOT", "/nonexistent"), "versions")
-    others = [python for minor in (8, 13) for python in sorted(found.glob(f"3.{minor}.*/bin/python"))[:1]]
-    return [Path(sys.executable).resolve(), *others]
-
-
-@pytest.mark.parametrize("python", _pythons(), ids=lambda python: python.parents[1].name)
-def test_another_python_with_no_debugpy_of_its_own(zx, python):
-    zx.copy("orders.py")
-    assert zx(f"launch orders.py --python {python} -b line_total --timeout 60")["line"] == 13
-    assert zx("next")["changed"] == {"gross": "25.0"}
-    zx("set gross = 10")
-    zx("delete 1")
-    assert pick(zx("finish"), "function", "returned") == ("invoice", "10.0")
-    assert zx("step 4")["function"] == "line_total"
-    zx("set rules = None")
-    assert zx("continue")["exception"]["type"] == "TypeError"
 
 
 def test_a_debugpy_without_the_private_names_is_driven_the_public_way(zx):

@@ -134,22 +134,58 @@ def test_code_that_never_returns_does_not_end_the_session(zx):
     zx.write(
         "stuck.py",
         """
-        import threading, time
+        import re, threading, time
         class Endless:
             def __repr__(self):
                 while True: pass
         def main():
-            before, endless, after = 1, Endless(), 2
+            before, endless, after = 1, [Endless(), Endless()], 2
             return before
         main()
+        class Locked:
+            lock = threading.Lock()
+            def __repr__(self):
+                with self.lock: return "free"
+            def work(self, n):
+                with self.lock:
+                    return n
+        worker = threading.Thread(target=Locked().work, args=(1,))
+        worker.start(), worker.join()
         """,
     )
-    stop = zx("launch stuck.py -b 7")
-    assert stop["locals"] == {"before": "1", "endless": "<Endless: its repr takes too long>", "after": "2"}
-    for expression in ("time.sleep(1000)", "threading.Event().wait()", "[1 for _ in iter(int, 1) if 0]"):
+    stop = zx("launch stuck.py -b 7 -b 15")
+    slow = "<Endless: its repr takes too long>"
+    assert stop["locals"] == {"before": "1", "endless": f"[{slow}, {slow}]", "after": "2"}
+    for expression in ("time.sleep(1000)", "threading.Event().wait()", "endless", "re.match('(a*)*b', 'a' * 99)"):
         zx.fails(f"print --timeout 0.2 {expression}", "timeout")
         assert zx.value("before + after") == "3"
+    assert zx("continue")["locals"] == {"self": "<Locked: its repr takes too long>", "n": "1"}
     assert zx("continue")["exit_code"] == 0
+
+
+def test_an_object_without_a_repr_shows_what_it_holds(zx):
+    zx.write(
+        "plain.py",
+        """
+        import collections
+        class Node:
+            def __init__(self, name, parent):
+                self.name, self.parent = name, parent
+        class Slotted:
+            __slots__ = ("size",)
+        class Rows(list): pass
+        leaf = Node("leaf", Node("root", None))
+        slotted, rows, huge, queue = Slotted(), Rows([1]), 1 << 20_000, collections.deque(range(10**6))
+        slotted.size = 1
+        leaf.name = "twig"
+        pass
+        """,
+    )
+    shown = zx("launch plain.py -b 11")["locals"]
+    assert pick(shown, "leaf", "slotted", "rows") == ("Node(name='leaf', parent=Node(...))", "Slotted(size=1)", "[1]")
+    assert shown["huge"].startswith("0x1000")
+    assert shown["queue"].startswith("deque([0, 1, 2")
+    assert zx("next")["changed"] == {"leaf": "Node(name='twig', parent=Node(...))"}
 
 
 def test_output_is_plain_text_and_can_be_read_again(zx):

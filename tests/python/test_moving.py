@@ -137,3 +137,21 @@ def test_async_backtrace(zx):
     assert pick(main, "function", "line") == ("main", 14)
     [workers] = main["children"]
     assert pick(workers, "function", "line", "count", "awaits") == ("worker", 3, 3, ["wait"])
+    assert [each.get("origin") for each in zx("stack")["frames"]] == [None, "asyncio", None]
+
+
+def test_async_backtrace_of_a_crowd_and_of_a_long_chain(zx):
+    zx.write(
+        "crowd.py",
+        """
+        import asyncio
+        async def chain(links):
+            await asyncio.create_task(chain(links - 1)) if links else breakpoint()
+        async def main():
+            await asyncio.gather(*(asyncio.sleep(1000) for _ in range(2000)), chain(600))
+        asyncio.run(main())
+        """,
+    )
+    zx("launch crowd.py --timeout 60")
+    crowd, chain = zx("abt")["tasks"][0]["children"]
+    assert (crowd["count"], chain["children"][0]["function"]) == (2000, "chain")

@@ -109,7 +109,24 @@ def test_stepping_a_thread_that_is_in_a_blocking_call(zx):
     paused = zx("context")
     assert (paused["line"], paused["frame"] > 0) == (5, True)
     zx("input go")
+    zx("exec ready.set()")
+    eventually(lambda: zx("threads")["threads"][0]["state"] == "stopped")
     assert pick(zx("next"), "reason", "line") == ("step", 6)
+
+
+def test_a_thread_that_outlasts_the_main_one(zx):
+    zx.write(
+        "last.py",
+        """
+        import threading, time
+        def work(n):
+            while threading.main_thread().is_alive(): time.sleep(0.001)
+            return n
+        threading.Thread(target=work, args=(1,)).start()
+        """,
+    )
+    assert zx("launch last.py -b 4")["locals"] == {"n": "1"}
+    assert [each["id"] for each in zx("threads")["threads"]] == [1, 2]
 
 
 def test_an_exception_in_a_thread(zx):

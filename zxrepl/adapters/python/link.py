@@ -1,8 +1,11 @@
 """The link to one Python process: to our agent inside it (see `inside`), or to a plain pydevd."""
 
+import ast
 import asyncio
+import contextlib
 import logging
 import os
+import signal
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,6 +19,7 @@ log = logging.getLogger(__name__)
 INSIDE = Path(__file__).with_name("inside")
 HELLO = "zxrepl.hello"
 _SLOW_REPR_SECONDS = 1
+_DEAF_SECONDS = 0.5
 _OPTIONS = {
     # Breakpoints must work in libraries; steps are kept out of them by the agent or the engine.
     "justMyCode": False,
@@ -128,14 +132,37 @@ class PythonLink(DapLink):
             self.hello.exception()
         super().on_close(problem)
 
+    def cancel_requests(self) -> None:
+        super().cancel_requests()
+        if self.has_agent and self.hello.done():
+            probe = self.connection.send("cancel", {})
+            asyncio.get_running_loop().call_later(_DEAF_SECONDS, self._signal_if_deaf, probe)
+
+    def _signal_if_deaf(self, probe: asyncio.Future[Json]) -> None:
+        """Code that keeps the interpreter's lock, as a regular expression does, keeps the agent from hearing us."""
+        if probe.cancel() and self.pid:
+            with contextlib.suppress(OSError):
+                os.kill(self.pid, signal.SIGURG)  # See `jobs`. It is ignored unless one is running.
+        elif not probe.cancelled():
+            probe.exception()
+
     async def do_variables(self, arguments: Json) -> Json:
         if not self.has_agent:
             return await super().do_variables(arguments)
         answer = self.connection.send("variables", arguments)
-        # One `__repr__` that never returns must not cost the other variables: cancelling skips just that value.
+        # One `__repr__` that never returns must not cost the other variables: cancelling skips just that type.
         while not (await asyncio.wait([answer], timeout=_SLOW_REPR_SECONDS))[0]:
             self.cancel_requests()
         return answer.result()
+
+    async def do_setBreakpoints(self, arguments: Json) -> Json:
+        body = await self.connection.send("setBreakpoints", arguments)
+        for wanted, bound in zip(arguments["breakpoints"], body["breakpoints"], strict=False):
+            try:
+                ast.parse(wanted.get("condition", "").strip() or "True", mode="eval")
+            except (SyntaxError, ValueError) as error:
+                bound["warning"] = f"The condition is not Python, so every hit will stop: {error.args[0]}"
+        return body
 
     async def do_evaluate(self, arguments: Json) -> Json:
         return await (self.connection.send("evaluate", arguments) if self.has_agent else super().do_evaluate(arguments))

@@ -14,9 +14,10 @@ from typing import Any, Callable
 from . import breakpoints, tracers
 from .control import Control, Json
 from .inspection import Inspection, modules
-from .jobs import Job, Refusal, explain
+from .jobs import Interrupted, Job, Refusal, explain
 from .pydevd_names import NetCommand, PyDevJsonCommandProcessor, commands, get_thread_id, program_threads, pydevd
 from .steps import Step
+from .values import Speller
 
 current: Agent | None = None
 
@@ -48,6 +49,7 @@ class Agent:
         self._inspection = Inspection(self.control)
         self._mender = tracers.mend(debugger, self.control)
         self._jobs: dict[int, Job] = {}
+        self._spellers: dict[int, Speller] = {}
         self._numbers = itertools.count(1)
         self._threads: dict[str, tuple[int, threading.Thread]] = {}
         self._pass_on = debugger.reader.process_net_command_json
@@ -55,6 +57,8 @@ class Agent:
             "set_suspend": self.control.set_suspend,
             "do_wait_suspend": self.control.do_wait_suspend,
             "handle_breakpoint_condition": breakpoints.condition_holds,
+            # We learn of a new process when it connects. pydevd would hold up an `exec` for 5 s to tell us.
+            "send_process_about_to_be_replaced": lambda: None,
             "notify_thread_created": self._thread_started,
             "notify_thread_not_alive": self._thread_ended,
             "dispose_and_kill_all_pydevd_threads": self._dispose,
@@ -131,7 +135,8 @@ class Agent:
 
     def _thread_ended(self, key: str, use_lock: bool = True) -> None:
         pydevd.PyDB.notify_thread_not_alive(self.debugger, key, use_lock)
-        if key in self._threads:
+        # The main thread passes for dead while it waits for the others to end.
+        if key in self._threads and self._threads[key][1] is not threading.main_thread():
             number, thread = self._threads.pop(key)
             self.send_event("thread", {"reason": "exited", "threadId": number, "name": thread.name})
             self.control.thread_ended(thread)
@@ -237,7 +242,8 @@ class Agent:
         return self._inspection.tasks()
 
     def _on_variables(self, request: Json, arguments: Json) -> None:
-        self._delegate(request, "variablesReference", self._inspection.variables)
+        speller = self._spellers[request["seq"]] = self._inspection.lister()
+        self._delegate(request, "variablesReference", lambda _: self._inspection.variables(arguments, speller))
 
     def _on_evaluate(self, request: Json, arguments: Json) -> None:
         self._delegate(request, "frameId", self._inspection.evaluate)
@@ -252,21 +258,40 @@ class Agent:
         self._delegate(request, "frameId", self._inspection.function)
 
     def _on_cancel(self, request: Json, arguments: Json) -> Json:
-        if job := self._jobs.get(arguments.get("requestId", 0)):
+        """A listing is not given up. It starts again, without the `__repr__` that held it up."""
+        number = arguments.get("requestId", 0)
+        job, speller = self._jobs.get(number), self._spellers.get(number)
+        if job and not speller:
             job.interrupt()
+        elif job and speller and speller.slow_types() and job.abandon():
+            self._list_again(job.request)
         return {}
 
+    def _list_again(self, request: Json) -> None:
+        self._inspection.slow_types |= self._spellers[request["seq"]].slow_types()
+        self._on_variables(request, request["arguments"])
+
     def _delegate(self, request: Json, key: str, work: Callable[[Json], Json]) -> None:
-        """Run the program's code on the thread that it belongs to, where thread-local state is right, if it is free."""
+        """Run the program's code on the thread that it belongs to, where thread-local state is right, if it is free.
+
+        Only the main thread can be got out of a blocking call, so no other is risked on a mere listing.
+        """
 
         def finish(body: Json | None, error: BaseException | None) -> None:
+            if isinstance(error, Interrupted) and request["seq"] in self._spellers:
+                return self._list_again(request)
             self._jobs.pop(request["seq"], None)
-            self._respond(request, body, error)
+            self._spellers.pop(request["seq"], None)
+            return self._respond(request, body, error)
 
-        parking = self.control.parked.get(self._inspection.held(request["arguments"].get(key))[0])
-        job = self._jobs[request["seq"]] = Job(lambda: work(request["arguments"]), finish)
-        if parking and (parking.latest_job is None or parking.latest_job.done):
-            parking.latest_job = job
-            parking.jobs.put(job)
-        else:
-            job.run_aside()
+        thread = self._inspection.held(request["arguments"].get(key))[0]
+        parking = self.control.parked.get(thread)
+        job = self._jobs[request["seq"]] = Job(request, work, finish)
+        is_safe = request["command"] != "variables" or thread is threading.main_thread()
+        if parking and is_safe and parking.take(job):
+            return
+        try:
+            job.run_aside(parking.context if parking else None)
+        except RuntimeError:  # Python 3.12 starts no thread once the main one has reached its end.
+            if not (parking and parking.take(job)):
+                job.run()

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import contextvars
 import queue
 import sys
 import threading
@@ -47,7 +48,19 @@ class Parking:
         self.exception = exception
         self.returned: list[Any] = []  # one value, after a `finish`
         self.jobs: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
-        self.latest_job: Job | None = None
+        self._latest_job: Job | None = None
+        self.context = contextvars.copy_context()
+
+    @property
+    def is_busy(self) -> bool:
+        return self._latest_job is not None and not self._latest_job.done
+
+    def take(self, job: Job) -> bool:
+        if self.is_busy:
+            return False
+        self._latest_job = job
+        self.jobs.put(job)
+        return True
 
 
 class Control:
@@ -282,7 +295,7 @@ class Control:
 
     def _is_evaluating(self) -> bool:
         """An expression that starts a thread would wait for it for ever if that thread were halted."""
-        return any(parking.latest_job and not parking.latest_job.done for parking in self.parked.values())
+        return any(parking.is_busy for parking in self.parked.values())
 
     def thread_ended(self, thread: Thread) -> None:
         self._steps.pop(thread, None)

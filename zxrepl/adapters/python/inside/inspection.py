@@ -13,8 +13,9 @@ from typing import Any, Callable, NamedTuple
 
 from . import frames, values
 from .control import Control, Json
-from .jobs import Interrupted, Refusal
+from .jobs import Refusal
 from .tasks import task_tree
+from .values import Speller
 
 _LISTED_CHARS = 400
 _EVALUATED_CHARS = 8192
@@ -31,7 +32,7 @@ class Inspection:
         self._control = control
         self._numbers = itertools.count(1)
         self._held: dict[int, tuple[threading.Thread, Any]] = {}
-        self._slow_types: set[type] = set()
+        self.slow_types: set[type] = set()
 
     def forget(self) -> None:
         self._held.clear()
@@ -58,7 +59,10 @@ class Inspection:
         code = frame.f_code
         path = code.co_filename if code.co_filename.startswith("<") else os.path.abspath(code.co_filename)
         place = {"name": code.co_name, "source": {"path": path}, "line": line, "column": 1}
-        return place if self._control.is_own(frame) else {**place, "presentationHint": "subtle"}
+        if self._control.is_own(frame):
+            return place
+        package = str(frame.f_globals.get("__name__", "")).partition(".")[0]
+        return {**place, "source": {"path": path, "origin": package}, "presentationHint": "subtle"}
 
     def tasks(self) -> Json:
         return {"tasks": task_tree(lambda stack: [self._place(*at) for at in stack if not frames.is_debuggers(at[0])])}
@@ -74,7 +78,10 @@ class Inspection:
             ]
         }
 
-    def variables(self, arguments: Json) -> Json:
+    def lister(self) -> Speller:
+        return Speller(_LISTED_CHARS, self.slow_types)
+
+    def variables(self, arguments: Json, speller: Speller) -> Json:
         thread, parent = self.held(arguments["variablesReference"])
         is_scope = type(parent) is Scope
         named = parent.read(parent.frame) if is_scope else values.attributes(parent)
@@ -83,25 +90,20 @@ class Inspection:
         stop = start + (arguments.get("count") or total)
         children = named[start:stop]
         if not is_scope:
-            children.extend(values.items(parent, max(start - len(named), 0), max(stop - len(named), 0)))
-        listed = [{"name": name, **self._describe(thread, value, _LISTED_CHARS)} for name, value in children]
+            children.extend(values.items(parent, max(start - len(named), 0), max(stop - len(named), 0), speller))
+        listed = [{"name": name, **self._describe(thread, value, speller)} for name, value in children]
         parking = self._control.parked.get(thread)
         if parking and is_scope and parent == (parking.stack[0][0], frames.local_variables):
             hint = {"name": "(returned)", "presentationHint": {"kind": "returned"}}
-            listed += [{**hint, **self._describe(thread, value, _LISTED_CHARS)} for value in parking.returned]
+            listed += [{**hint, **self._describe(thread, value, speller)} for value in parking.returned]
         return {"variables": listed, "total": total}
 
-    def _describe(self, thread: threading.Thread, value: Any, room: int) -> Json:
+    def _describe(self, thread: threading.Thread, value: Any, speller: Speller) -> Json:
         kind = type(value)
-        text, cut = f"<{kind.__name__}: its repr takes too long>", False
         try:
-            if kind not in self._slow_types or room > _LISTED_CHARS:
-                text, cut = values.spell(value, room)
-        except Interrupted:
-            if kind.__module__ != "builtins":
-                self._slow_types.add(kind)
-        except Exception as error:
-            text = f"<{kind.__name__}: its repr raised {type(error).__name__}>"
+            text, cut = speller.spell(value)
+        except RuntimeError:  # A thread that is not halted has changed it, or we are too deep in the stack.
+            text, cut = f"<{kind.__name__}>", False
         count, named = values.item_count(value), len(values.attributes(value))
         reference = self._hold(thread, value) if cut or count or named else 0
         described = {"value": text, "type": kind.__name__, "variablesReference": reference if count or named else 0}
@@ -109,7 +111,7 @@ class Inspection:
         return {**described, **{key: size for key, size in sizes.items() if size}}
 
     def text(self, arguments: Json) -> Json:
-        return {"text": values.spell(self.held(arguments["textReference"])[1], _WHOLE_CHARS)[0]}
+        return {"text": Speller(_WHOLE_CHARS).spell(self.held(arguments["textReference"])[1])[0]}
 
     def _run(self, arguments: Json, source: str, *, statements: bool) -> tuple[bool, Any]:
         thread, frame = self.held(arguments.get("frameId"))
@@ -130,14 +132,14 @@ class Inspection:
             value = bool(value)
         if not has_value or (statements and value is None):
             return {"result": "", "variablesReference": 0}
-        described = self._describe(self.held(arguments["frameId"])[0], value, _EVALUATED_CHARS)
+        described = self._describe(self.held(arguments["frameId"])[0], value, Speller(_EVALUATED_CHARS))
         described["result"] = described.pop("value")
         return described
 
     def set_expression(self, arguments: Json) -> Json:
         self._run(arguments, f"{arguments['expression']} = {arguments['value']}", statements=True)
         value = self._run(arguments, arguments["expression"], statements=False)[1]
-        return self._describe(self.held(arguments["frameId"])[0], value, _EVALUATED_CHARS)
+        return self._describe(self.held(arguments["frameId"])[0], value, Speller(_EVALUATED_CHARS))
 
     def function(self, arguments: Json) -> Json:
         name = arguments["name"]

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import ctypes
 import signal
+import sys
 import threading
 import traceback
 from typing import Any, Callable, Iterator
@@ -34,28 +36,40 @@ def explain(error: BaseException) -> str:
 
 
 class Job:
-    def __init__(self, work: Callable[[], Any], finish: Callable[[Any, BaseException | None], None]) -> None:
+    def __init__(
+        self, request: dict[str, Any], work: Callable[[Any], Any], finish: Callable[[Any, BaseException | None], None]
+    ) -> None:
+        self.request = request
+        self.done = False
         self._work = work
         self._finish = finish
         self._thread: threading.Thread | None = None
         self._lock = threading.Lock()
-        self.done = False
+        self._right_to_answer = threading.Lock()
 
     def run(self) -> None:
         result, error = None, None
         try:
             with self._interruptible():
-                result = self._work()
+                result = self._work(self.request["arguments"])
         except BaseException as raised:
             error = raised
         self.done = True
-        self._finish(result, error)
+        if self._right_to_answer.acquire(blocking=False):
+            self._finish(result, error)
 
-    def run_aside(self) -> None:
+    def run_aside(self, context: contextvars.Context | None) -> None:
         """Run on a thread of our own, which the program cannot see."""
-        thread = threading.Thread(target=self.run, name="zxrepl")
+        run = context.copy().run if context else contextvars.Context().run
+        thread = threading.Thread(target=run, args=(self.run,), name="zxrepl")
         mark_as_debuggers(thread)
         thread.start()
+
+    def abandon(self) -> bool:
+        """Interrupt it, and see that it never answers. False if it has."""
+        is_unanswered = self._right_to_answer.acquire(blocking=False)
+        self.interrupt()
+        return is_unanswered
 
     def interrupt(self) -> None:
         """Only the main thread can be woken from a blocking call; any other is interrupted when the call returns."""
@@ -63,7 +77,8 @@ class Job:
             if self._thread is threading.main_thread():
                 signal.pthread_kill(self._thread.ident or 0, _WAKE_UP)
             elif self._thread:
-                _raise_in(self._thread, Interrupted)
+                _raise_in(self._thread)
+                _clear_pending_flag()
 
     @contextlib.contextmanager
     def _interruptible(self) -> Iterator[None]:
@@ -84,5 +99,17 @@ class Job:
             raise Interrupted
 
 
-def _raise_in(thread: threading.Thread, exception: type[BaseException]) -> None:
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(exception))
+def _raise_in(thread: threading.Thread) -> None:
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(Interrupted))
+
+
+def _clear_pending_flag() -> None:
+    """While an exception waits for a blocked thread, on 3.11 every traced thread spins at its next call.
+
+    Taking one ourselves clears the flag that they spin on. The blocked thread sets it again when it wakes.
+    """
+    if sys.version_info[:2] == (3, 11):
+        with contextlib.suppress(Interrupted):
+            _raise_in(threading.current_thread())
+            while True:
+                pass

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import atexit
+import itertools
 import os
 import socket
+import threading
 import time
 import types
 from typing import Any, Callable
@@ -71,6 +73,7 @@ def _route_children(arguments: list[str]) -> None:
 
 
 def before_first_line(module: str | None) -> None:
+    vars(threading)["_counter"] = itertools.count(1).__next__  # pydevd's threads have used up Thread-1.
     if agent.current and agent.current.wants_entry_stop:
         if module and (package := _package_to_import(module)):
             __import__(package)  # Not under the line-by-line tracing that looks for the first line.

@@ -7,6 +7,8 @@ from typing import Any, Callable
 
 from .frames import Stack, outwards
 
+_DEEPEST = 20  # A longer chain goes on as a tree of its own.
+
 
 def task_tree(describe: Callable[[Stack], Any]) -> list[dict[str, Any]]:
     asyncio = sys.modules.get("asyncio")
@@ -23,9 +25,10 @@ def task_tree(describe: Callable[[Stack], Any]) -> list[dict[str, Any]]:
     awaited = {task: _awaited(task, stacks[task]) & stacks.keys() for task in tasks}
     shown = set()
 
-    def node(task: Any) -> dict[str, Any]:
+    def node(task: Any, depth: int = 0) -> dict[str, Any]:
         shown.add(task)
-        children = [node(child) for child in sorted(awaited[task], key=_order) if child not in shown]
+        awaits = sorted(awaited[task], key=_order) if depth < _DEEPEST else []
+        children = [node(child, depth + 1) for child in awaits if child not in shown]
         return {"name": task.get_name(), "frames": describe(stacks[task]), "children": children}
 
     # Tasks that wait for each other in a ring have no root, so every task gets its turn.
