@@ -201,5 +201,6 @@ def test_a_slow_step_survives_a_new_breakpoint_and_a_stuck_call_can_be_looked_at
     hint = zx.fails("print --timeout 0.2 forever()", "timeout")["hint"]
     assert "cannot recover" in hint
     assert "`restart`" in hint
-    assert zx("wait")["function"] == "main.forever"
+    assert zx("wait")["note"] == hint
+    assert zx("print --thread 1 word")["value"] == '"hello"'
     assert zx(f"restart {BUILD}")["line"] == 12

@@ -99,7 +99,8 @@ public class Tour {
     }
 
     static int forever() {
-        while (true) {}
+        while (true)
+            arrived.get();
     }
 
     static int bottom() {

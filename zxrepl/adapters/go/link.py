@@ -290,37 +290,41 @@ class DelveLink(StandardLink):
 
     async def _run_call(self, goroutine: int, expression: str) -> list[Json]:
         """Evaluate by running code in the program, which lets every goroutine run meanwhile."""
-        call = {"name": "call", "goroutineID": goroutine, "expr": expression, "ReturnInfoLoadConfig": PRINTED}
-        await self._breakpoints.toggle()
-        self._call = self.connection.send("Command", call)
+        call = self._call = asyncio.create_task(self._call_unhindered(goroutine, expression))
         try:
-            await asyncio.wait([self._call])
+            await asyncio.wait([call])
         except asyncio.CancelledError:
             self.tell("continued", {})
-            self.debugger.background.run(self._abandon_call(self._call, goroutine))
+            self.debugger.background.run(self._abandon_call(call, goroutine))
             raise
-        answer, self._call = self._call, None
-        await self._breakpoints.toggle()
-        state = answer.result()["State"]
+        self._call, state = None, call.result()
         if state.get("exited"):
             raise Refused(f"The program has exited with status {state['exitStatus']}")
         for thread in state["Threads"]:
             if thread.get("CallReturn"):
                 return list(thread.get("ReturnValues", []))
-        return []
+        raise Refused("The program stopped before the call returned. `stack --all` shows where.")
+
+    async def _call_unhindered(self, goroutine: int, expression: str) -> Json:
+        call = {"name": "call", "goroutineID": goroutine, "expr": expression, "ReturnInfoLoadConfig": PRINTED}
+        await self._breakpoints.toggle()
+        try:
+            state: Json = (await self.connection.send("Command", call))["State"]
+            return state
+        finally:
+            await self._breakpoints.toggle()
 
     async def _abandon_call(self, call: asyncio.Future[Json], goroutine: int) -> None:
         """The call cannot be unwound; but halted, it can be looked at, and so can everything else."""
         async with self._turn:
             await self._halt(call)
+            self._call = None
+            call.exception()
+            self._inspection.begin_stop([])
             with contextlib.suppress(Refused, Closed):
-                self._call = None
-                # Go runs the call on a goroutine of its own.
-                busy = (each for each in call.result()["State"]["Threads"] if self.sources.is_own(each["file"]))
-                goroutine = next((each["goroutineID"] for each in busy if each["goroutineID"]), goroutine)
-                await self._breakpoints.toggle()
-                self._inspection.begin_stop([])
-                await self._tell_halt("pause", goroutine, _STUCK_CALL)
+                await self._tell_halt(
+                    "pause", await goroutines.running_a_call(self.connection) or goroutine, _STUCK_CALL
+                )
 
     async def _state(self) -> Json:
         state: Json = (await self.connection.send("State"))["State"]
