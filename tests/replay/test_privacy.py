@@ -1,3 +1,4 @@
+import re
 import zipfile
 
 import pytest
@@ -113,3 +114,39 @@ def test_secrets_from_an_env_file_are_masked_too(zx):
     assert zx("launch --config app")["output"] == "from-the-env-file\n"
     zx("reproducer generate app.zxr")
     assert "from-the-env-file" not in contents("app.zxr")
+
+
+def test_secrets_of_many_shapes(zx, monkeypatch):
+    monkeypatch.setenv("POSTGRES_PASSWORD", "password")
+    monkeypatch.setenv("MY_TOKEN", "made-up-0")
+    lines = "".join(f"{number:02}" * 32 + "\n" for number in range(26))
+    zx.write("key.pem", f"-----BEGIN PRIVATE KEY-----\n{lines}-----END PRIVATE KEY-----\n")
+    zx.write(
+        "app.py",
+        """
+        import os, sys
+        def main(made="made-up"):
+            password, command = f"{made}-1", "curl " + os.environ["MY_TOKEN"]
+            database, api_keys = f"postgres://bob:{made}-2@db", {"production": f"{made}-3"}
+            pem = open("key.pem").read()
+            print(password, api_keys, sys.argv, pem)
+            return
+        main()
+        """,
+    )
+    zx("launch app.py -b app.py:7 --env A_SECRET=made-up-4 -- --api-key made-up-5 --password=made-up-6 --env prod")
+    with open(zx("reproducer status")["journal"]) as journal:
+        assert not re.search("made-up-[0456]", journal.read())
+    saved = zx("reproducer generate app.zxr")
+    assert (saved["holds"]["stops"], saved.get("incomplete")) == (1, None)
+    assert not re.search(r"made-up-\d|(\d\d)\1{9}", contents("app.zxr"))
+    assert "production" in zx("reproducer open app.zxr")["locals"]["api_keys"]
+
+
+def test_a_secret_that_is_one_of_our_words_and_a_mask_that_costs_too_much(zx):
+    zx.write("lexer.py", "for token in ['continue', 'breakpoint']:\n    pass\n")
+    zx("launch lexer.py -b lexer.py:2")
+    zx("continue")
+    assert "incomplete" not in zx("reproducer generate lexer.zxr")
+    assert zx.shell_json("--replay", "lexer.zxr")[1][1]["stop"] == 2
+    assert "command 1" in zx("reproducer generate lexer.zxr --redact '\\d'")["incomplete"]

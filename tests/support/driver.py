@@ -1,4 +1,4 @@
-"""Typing lines at a real daemon, and holding every reply to the schema and the budget."""
+"""Typing lines at a real daemon, and holding every reply to the schema, the budget and its renderer."""
 
 import functools
 import json
@@ -17,6 +17,8 @@ from zxrepl.language.parser import parse_line
 from zxrepl.language.schema import schema
 from zxrepl.language.spec import Effect
 from zxrepl.language.wire import encode
+from zxrepl.render.replies import render
+from zxrepl.render.text import Page
 
 ROOT = Path(__file__).parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
@@ -42,6 +44,7 @@ def check_reply(line, reply):
         assert len(encode(reply)) <= (invocation.max_bytes or limits.REPLY_BYTES)
     if not reply.get("more", "").startswith("more "):
         _validator(invocation.command.name if reply["success"] else None).validate(reply)
+    render(invocation.command, reply, Page(80))
 
 
 class Driver:

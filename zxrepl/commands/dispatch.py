@@ -38,7 +38,7 @@ class Dispatcher:
         def begin() -> None:
             asker: Json = {"client": request.client, "cwd": request.cwd, "home": home, "seq": request.seq}
             asker |= {name: True for name in ("quiet", "capture") if getattr(request, name)}
-            outside.journal.keep_out(request.env or {})
+            outside.journal.keep_out(request.env or {}, request.text)
             outside.journal.add({"kind": "command", "number": number, "request": request.body, **asker})
             outside.sequencer.spawn(f"command {number}", self._run(number, request, home, respond))
 

@@ -130,8 +130,14 @@ async def until(call: Call, location: str, timeout: float) -> RunReport:
 async def run_to(call: Call, run: Run, own: Breakpoint) -> None:
     """Go on with a breakpoint of the command's own, which the next stop removes."""
     call.session.add_breakpoint(own)
-    await call.session.synchronise()
-    await _let_go(call, run)
+    try:
+        await call.session.synchronise()
+        await _let_go(call, run)
+    except Failure:
+        call.session.remove_breakpoint(own)
+        with contextlib.suppress(Failure):
+            await call.session.synchronise()
+        raise
 
 
 @handles("pause")

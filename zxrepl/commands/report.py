@@ -127,6 +127,8 @@ def _with_frame(call: Call, stop: Stop, frame: Frame, report: RunReport, *, whol
         callers = [each for each in stack.frames[frame.index + 1 :] if each.is_own or not frame.is_own]
         report["callers"] = [_caller(call, each) for each in callers[: limits.REPORT_CALLERS]]
         has_more_callers = len(callers) > limits.REPORT_CALLERS
+    elif unchecked := [value.name for value in values if value.text_handle and value not in changed]:
+        report["unchecked"] = unchecked[: limits.REPORT_LOCALS]
     listed = changed if is_brief else values
 
     def with_first(count: int) -> RunReport:

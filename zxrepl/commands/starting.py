@@ -42,6 +42,8 @@ def _skip_interpreter(arguments: dict[str, Any]) -> None:
     if re.fullmatch(r"(.*/)?python[\d.]*", program) and (arguments["module"] or script.endswith(".py")):
         arguments["python"] = program
     elif not (program == "node" and script.endswith((".js", ".mjs", ".cjs", ".ts"))):
+        if program.rpartition("/")[2] == "node":
+            arguments["adapter"] = "node"
         return
     arguments["program"], arguments["args"] = (script, args[1:]) if script else (None, args)
 

@@ -22,8 +22,14 @@ async def locals_(call: Call, start: int) -> replies.Locals:
         long = next((each for each in some if is_cut(each, chars)), None)
         return cut(reply, _rest_of(call, frame, long, 0)) if long else reply
 
-    scope = f"--thread {frame.thread.id} --frame {frame.index}"
-    return page(build, values, call.budget, lambda count: f"locals {scope} --start {start + count}")
+    unread = next((each for each in frame.local_scopes if len(each.children) < (each.total or 0)), None)
+
+    def more(count: int) -> str:
+        if unread and count == len(values):
+            return f"variables {call.ref(frame, unread)} --start {len(unread.children)}"
+        return f"locals --thread {frame.thread.id} --frame {frame.index} --start {start + count}"
+
+    return page(build, values, call.budget, more, goes_on=unread is not None)
 
 
 def _rest_of(call: Call, frame: Frame, value: Value, start: int) -> str:

@@ -50,7 +50,7 @@ class Breakpoint:
         """Take in what a debugger says of it. Returns whether that is news."""
         before = self.verified, self.bound_line
         if body.get("verified"):
-            self.verified, self.message = True, None
+            self.verified, self.message = True, body.get("warning")
             self.bound_line = body.get("line") or self.bound_line
             self.bound_path = body.get("source", {}).get("path") or self.bound_path
         elif not self.verified:

@@ -64,9 +64,9 @@ class PastInspector(Inspector):
         raise self.missing(f"The value of {expression:.200}")
 
     async def whole_text(self, frame: Frame, value: Value) -> str:
-        if value.text_handle and value.whole_text is None and len(value.text) <= limits.REPORT_VALUE_CHARS:
+        if value.text_handle and value.whole_text is None:
             raise self.missing(f"The rest of {value.name}")
-        return value.whole_text or value.text + "…" * bool(value.text_handle)
+        return value.whole_text or value.text
 
     def missing(self, what: str) -> Failure:
         hint = (

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from zxrepl.journal.secrets import SHORTEST, Secret
+from zxrepl.language.replies import NAMED_BY_THE_PROGRAM
 
 _SHORTEST_PIECE = 4
 _CUT_MARK = re.compile(r"…|\.\.\.")
+_VERB = re.compile(r"\s*(?:reproducer\s+)?[a-zA-Z-]{1,16}(?!\S)")
 _EXCERPT = re.compile(r'"(?:text|output)":"[^"]')
 _SPELLED_OTHERWISE = re.compile(r"""\\.|[\\'"\n\r\t]""")
 _REST_OF_A_WORD = re.compile(r"""[^\s'"`\\]*""")
@@ -40,6 +42,10 @@ class Masker:
         return bool(self._ends) and (any(end in encoded for end in self._ends) or bool(_EXCERPT.search(encoded)))
 
     def mask(self, data: Any, key: str = "") -> Any:
+        if key == "line" and isinstance(data, str) and (verb := _VERB.match(data)):
+            return verb[0] + self.mask_text(data[verb.end() :])
+        if key in NAMED_BY_THE_PROGRAM and isinstance(data, dict):
+            return {self.mask_text(name): self.mask(item) for name, item in data.items()}
         if isinstance(data, str):
             return data if key in _STRUCTURE else self.mask_text(data, is_excerpt=key in ("text", "output"))
         if isinstance(data, list):

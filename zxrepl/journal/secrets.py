@@ -1,7 +1,9 @@
 """Telling which values are secrets, by the names that hold them."""
 
+import contextlib
 import functools
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -9,7 +11,7 @@ SHORTEST = 8
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SECRET_NAME = re.compile(
-    r"secret|passw(or)?d|passphrase|credential|_(token|pass|pw|auth|authorization|cookie|jwt|bearer|dsn)_|._pwd_"
+    r"secret|passw(or)?d|passphrase|credential|_(token|pass|pw|auth|authorization|cookie|jwt|bearer|dsn)_|_pwd_"
     r"|(api|access|private|signing|encryption|licen[cs]e|ssh|master|session)_?key|(api|auth|access)token"
 )
 _NAMES_A_PLACE = re.compile(r"_(file|path|dir|sock|url|uri|name|type|id)_$")
@@ -17,6 +19,9 @@ _PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
 _QUOTED = re.compile(r"""(?P<quote>['"`])(?P<text>(?:(?!(?P=quote))[^\\\n]|\\.)*+)(?P<closed>(?P=quote))?""")
 _ASSIGNED = re.compile(
     r"""(?<![\w-])([A-Za-z_][\w-]{1,60}+)['"]?\]?\s?(?::\s?\w+\s)?(?::=|=>|[:=])\s?[bru]?(?=['"`])"""
+)
+_SPEAKS_FOR_ITSELF = re.compile(
+    rf"{_PASSWORD_IN_URL.pattern}|\bBearer ((?=\S*\d)[\w.~+/=-]+)|PRIVATE KEY-----((?:[\w\s+/=:,]|\\[rn]|-(?!-))+)"
 )
 _CUT = re.compile(r"(?:…|\.\.\.)(?:\+\d+ more)?$")
 
@@ -29,7 +34,7 @@ class Secret(NamedTuple):
 @functools.lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
     spelled = "_" + "".join(f"{word.lower()}_" for word in _WORDS.findall(name))
-    if _NAMES_A_PLACE.search(spelled):
+    if _NAMES_A_PLACE.search(spelled) or name == "PWD":
         return False
     return bool(_SECRET_NAME.search(spelled)) or (name.isupper() and name.endswith("_KEY"))
 
@@ -37,21 +42,38 @@ def is_secret_name(name: str) -> bool:
 def in_environment(env: Mapping[str, str]) -> set[Secret]:
     found = {value for name, value in env.items() if is_secret_name(name)}
     found |= {url[1] for value in env.values() if "://" in value and (url := _PASSWORD_IN_URL.search(value))}
-    return {Secret(text) for text in found if len(text) >= SHORTEST}
+    return {secret for text in found for secret in _worth_hiding(text)}
+
+
+def in_command(line: str) -> Iterator[Secret]:
+    """Among the words of a launch: `--password X`, `--api-key=X`, `--env TOKEN=X`."""
+    if "launch" in line:
+        with contextlib.suppress(ValueError):
+            yield from _in_arguments(shlex.split(line))
+
+
+def _in_arguments(words: list[str]) -> Iterator[Secret]:
+    for word, following in zip(words, [*words[1:], ""], strict=True):
+        name, equals, value = word.removeprefix("--env=").partition("=")
+        if is_secret_name(name) and (equals or (name.startswith("-") and not following.startswith("-"))):
+            yield from _worth_hiding(value if equals else following)
 
 
 def in_variable(name: str, value: str) -> Iterator[Secret]:
-    """`value` is as a debugger spells it. Of a structure, the secret is in its fields, under their own names."""
+    """`value` is as a debugger spells it. In a structure, each string that is not a key counts."""
     if not is_secret_name(re.split(r"\.|->|\[", name.rstrip("]"))[-1]):
         return
     if value.isdigit():
-        yield from _long_enough(value, is_cut=False)
-    elif (quoted := _QUOTED.search(value)) and not re.search(r"[(\[{<=]", value[: quoted.start()]):
-        yield from _from_quoted(value, quoted)
+        yield from _worth_hiding(value)
+    for quoted in _QUOTED.finditer(value):
+        if not value.startswith(":", quoted.end()):
+            yield from _from_quoted(value, quoted)
 
 
 def in_text(text: str) -> Iterator[Secret]:
-    """What is assigned to a secret-looking name in source code, a command, or a preview of a structure."""
+    """What looks like a secret, or is assigned to such a name, in source code, output or a structure's preview."""
+    for found in _SPEAKS_FOR_ITSELF.finditer(text):
+        yield from _worth_hiding(found[found.lastindex or 0].strip())
     for assigned in _ASSIGNED.finditer(text) if "=" in text or ":" in text else ():
         if is_secret_name(assigned[1]) and (quoted := _QUOTED.match(text, assigned.end())):
             yield from _from_quoted(text, quoted)
@@ -67,6 +89,8 @@ def in_data(data: Any) -> Iterator[Secret]:
     elif isinstance(data, dict):
         if isinstance(data.get("name"), str) and isinstance(data.get("value"), str):
             yield from in_variable(data["name"], data["value"])
+        if isinstance(data.get("args"), list):
+            yield from _in_arguments([str(each) for each in data["args"]])
         for item in data.values():
             yield from in_data(item)
 
@@ -74,9 +98,10 @@ def in_data(data: Any) -> Iterator[Secret]:
 def _from_quoted(around: str, quoted: re.Match[str]) -> Iterator[Secret]:
     text = _CUT.sub("", quoted["text"])
     is_cut = text != quoted["text"] or not quoted["closed"] or around.startswith("...", quoted.end())
-    return _long_enough(text, is_cut=is_cut)
+    return _worth_hiding(text, is_cut=is_cut)
 
 
-def _long_enough(text: str, *, is_cut: bool) -> Iterator[Secret]:
-    if len(text.strip("*")) >= SHORTEST:
+def _worth_hiding(text: str, *, is_cut: bool = False) -> Iterator[Secret]:
+    """A value such as `password` hides nothing, and masking it would hide the names that give real secrets away."""
+    if len(text.strip("*")) >= SHORTEST and not (text.isalpha() and _SECRET_NAME.fullmatch(text.lower())):
         yield Secret(text, is_cut)

@@ -25,8 +25,8 @@ class Journal:
     def add(self, record: Record) -> None:
         """The record must not be changed afterwards: it is written later, when there is nothing else to do."""
 
-    def keep_out(self, env: dict[str, str]) -> None:
-        """Never write this environment's secrets."""
+    def keep_out(self, env: dict[str, str], line: str = "") -> None:
+        """Never write the secrets of this environment, or of this command."""
 
     def flush(self) -> None:
         pass
@@ -51,7 +51,8 @@ class FileJournal(Journal):
         if not self.ended:
             self._unwritten.append(record)
 
-    def keep_out(self, env: dict[str, str]) -> None:
+    def keep_out(self, env: dict[str, str], line: str = "") -> None:
+        self.masker.learn(secrets.in_command(line))
         if env != self._last_env:
             self._last_env = env
             self.masker.learn(secrets.in_environment(env))

@@ -5,6 +5,8 @@ from typing import Any, Literal, NotRequired, Required, TypedDict
 State = Literal["idle", "running", "stopped", "exited"]
 ThreadState = Literal["running", "stopped", "blocked"]
 Reason = Literal["entry", "breakpoint", "step", "pause", "exception", "watchpoint", "attach", "core"]
+# The keys of these objects are the program's names, not ours.
+NAMED_BY_THE_PROGRAM = ("locals", "changed", "displays", "registers")
 
 
 class Reply(TypedDict, total=False):
@@ -46,6 +48,7 @@ class RunReport(Reply, Place, total=False):
     callers: list[str]
     locals: dict[str, str]
     changed: dict[str, str]
+    unchecked: list[str]
     displays: dict[str, str]
     exit_code: int
     signal: str

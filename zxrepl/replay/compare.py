@@ -6,10 +6,8 @@ from typing import Any, NamedTuple
 
 from zxrepl.dap.framing import Json
 from zxrepl.language.errors import Failure
+from zxrepl.language.replies import NAMED_BY_THE_PROGRAM
 from zxrepl.language.wire import to_json
-
-# The keys of these are the program's names, so a new one is a difference, and none is ever ignored.
-_PROGRAMS_OWN = ("locals", "changed", "displays", "registers")
 
 
 class Difference(NamedTuple):
@@ -37,7 +35,9 @@ class Comparison(NamedTuple):
     def _of(self, recorded: Any, replayed: Any, key: str) -> Difference | None:
         if isinstance(recorded, dict) and isinstance(replayed, dict):
             names = (
-                recorded | replayed if key in _PROGRAMS_OWN else [each for each in recorded if each not in self.ignored]
+                recorded | replayed
+                if key in NAMED_BY_THE_PROGRAM
+                else [each for each in recorded if each not in self.ignored]
             )
             parts = [(recorded.get(name), replayed.get(name), f"{key}.{name}" if key else name) for name in names]
         elif isinstance(recorded, list) and isinstance(replayed, list):

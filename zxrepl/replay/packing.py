@@ -16,7 +16,7 @@ from zxrepl.engine.sources import Sources
 from zxrepl.engine.stops import Stop
 from zxrepl.journal import archive
 from zxrepl.journal.masking import Masker
-from zxrepl.journal.secrets import Secret
+from zxrepl.journal.secrets import Secret, in_text
 from zxrepl.journal.writer import Record
 from zxrepl.language.replies import Reproducer
 from zxrepl.language.spec import Effect
@@ -40,6 +40,7 @@ def generate(
     records, ended, masked_before = _read_journal(journal)
     masker = Masker(redact)
     masker.learn(map(Secret, secrets))
+    masker.learn(in_text(output or ""))
     records = privacy.mask(privacy.without_sources(records) if no_sources else records, masker)
     output = masker.mask_text(_reported_output(records) if output is None else output, is_excerpt=True)
     note = note and masker.mask_text(note)
@@ -51,7 +52,7 @@ def generate(
         for number, read in packed.sources.items()
         for name, text in read.texts.items()
     ]
-    directory = _directory(records)
+    directory, why = _directory(records), incomplete or ended
     paths = dict.fromkeys(each["details"]["path"] for each in records if archive.is_source(each))
     manifest = {
         "version": __version__,
@@ -60,7 +61,7 @@ def generate(
         "adapter": run and run.adapter,
         "program": run and run.program,
         "note": note,
-        "incomplete": (why := incomplete or ended) and f"The journal ended early: {why}.",
+        "incomplete": " ".join(filter(None, [why and f"The journal ended early: {why}.", packed.damage])) or None,
         "directory": directory,
         "holds": {
             "commands": packed.commands,
@@ -106,6 +107,7 @@ class _Packing:
         self.stops: list[Json] = []
         self.sources: dict[int, Sources] = {}
         self.commands = 0
+        self.damage: str | None = None
         self._records: list[Record | None] = list(records)
         self._is_altered = is_altered
         player = Player(records, self._on_stop)
@@ -120,6 +122,8 @@ class _Packing:
     def _on_reply(self, index: int, played: Played) -> None:
         self.commands += not played.request.quiet
         if self._is_altered:
+            if any((played.replayed or {}).get(key) != played.recorded.get(key) for key in ("state", "stop")):
+                self.damage = self.damage or f"Masking hid what command {self.commands} needs: it is lost from there."
             self._records[index] = played.replayed and {**(self._records[index] or {}), "reply": played.replayed}
 
 

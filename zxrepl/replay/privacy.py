@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from zxrepl.engine.sources import split_lines
@@ -11,9 +11,10 @@ from zxrepl.journal.archive import is_source
 from zxrepl.journal.masking import Masker
 from zxrepl.journal.secrets import Secret
 from zxrepl.journal.writer import Record
+from zxrepl.language.errors import Failure
+from zxrepl.language.parser import parse_line
 
-HIDDEN = "***"
-ENV_OPTION = re.compile(r"""(?<!\S)--env(?:=|\s+)((?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\])+)""")
+_ENV_OPTION = re.compile(r"""(?<!\S)--env(?:=|\s+)((?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\])+)""")
 
 
 def mask(records: list[Record], masker: Masker) -> list[Record]:
@@ -47,17 +48,30 @@ def _secrets_in(records: list[Record]) -> Iterator[Secret]:
             yield from secrets.in_data(record)
 
 
+def rewrite_env_options(line: str, rewrite: Callable[[str], str]) -> str:
+    """Replace each `--env NAME=VALUE` that is ours. One that is the program's, or in free text, stays."""
+    try:
+        pairs = list(parse_line(line).arguments.get("variables", []))
+    except Failure:
+        pairs = [shlex.split(found[1])[0] for found in _ENV_OPTION.finditer(line)]
+
+    def replacement(found: re.Match[str]) -> str:
+        return rewrite(pairs.pop(0)) if pairs[:1] == shlex.split(found[1]) else found[0]
+
+    return _ENV_OPTION.sub(replacement, line)
+
+
 def _without_environment(data: Any, masker: Masker, key: str = "") -> Any:
     """Hide the value of every `--env NAME=VALUE`, in a line, in a JSON request, and in what they became."""
 
     def hidden(pair: str) -> str:
-        name, _, value = pair.partition("=")
+        name, equals, value = pair.partition("=")
         masker.learn(secrets.in_environment({name: value}))
         masker.places += 1
-        return f"{name}={HIDDEN}"
+        return f"{name}=***" if equals else pair
 
     if key == "line" and isinstance(data, str):
-        return ENV_OPTION.sub(lambda found: f"--env {shlex.quote(hidden(shlex.split(found[1])[0]))}", data)
+        return rewrite_env_options(data, lambda pair: f"--env {shlex.quote(hidden(pair))}")
     if key in ("env", "variables") and isinstance(data, dict):
         return [hidden(f"{name}={value}") for name, value in data.items()]
     if key in ("env", "variables") and isinstance(data, str):

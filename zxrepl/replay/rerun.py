@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from zxrepl.client import Connection
@@ -16,7 +15,7 @@ from zxrepl.language.spec import Effect
 from zxrepl.oneshot import exchange
 from zxrepl.replay.compare import Comparison
 from zxrepl.replay.player import effect_of, request_of
-from zxrepl.replay.privacy import ENV_OPTION, HIDDEN
+from zxrepl.replay.privacy import rewrite_env_options
 
 _VARY_BY_RUN = frozenset({"pid", "daemon_pid", "socket", "session", "native_id", "address", "seq", "events", "more"})
 _MOST_CLIENTS = 64
@@ -61,7 +60,7 @@ def _begin(
     connection = Connection(session, request.client, request.cwd if os.path.isdir(record["cwd"]) else cwd)
     extra = ',"capture":true' * request.capture
     # What `--env` set is not in the file, so it comes from the caller's environment, like everything else.
-    line = ENV_OPTION.sub(lambda found: "" if shlex.split(found[1])[0].endswith(HIDDEN) else found[0], request.text)
+    line = rewrite_env_options(request.text, lambda pair: "")
     return record, connection, threads.submit(exchange, connection, line, extra)
 
 

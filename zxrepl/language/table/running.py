@@ -142,6 +142,8 @@ MOVING = (
         "next --until subtotal > 40",
         *STEPPING,
         aliases=("n", "stepOver"),
+        details="A step that stays in its frame reports the locals whose text has `changed`. Those too long to "
+        "compare whole are named in `unchecked`.",
     ),
     moving(
         "step",

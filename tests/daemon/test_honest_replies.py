@@ -1,0 +1,30 @@
+"""A reply never passes off a part as the whole, and a refused command changes nothing."""
+
+from support.driver import pick
+
+
+def test_a_refused_run_to_a_place_leaves_no_breakpoint(zx):
+    zx.copy("orders.py")
+    zx("launch orders.py --stop-on-entry")
+    zx.fails("until --thread 99 orders.py:26", "not_found")
+    zx.fails("trace --process 9 --hits 1 orders.py:26 tax", "not_found")
+    assert zx("continue")["state"] == "exited"
+
+
+def test_following_more_reaches_every_local(zx):
+    zx.write("many.py", "globals().update((f'v{n}', n) for n in range(1500))\npass\n")
+    zx("launch many.py -b many.py:2")
+    names, line = [], "locals"
+    while line:
+        reply = zx(line)
+        names += reply.get("locals") or [each["name"] for each in reply["variables"]]
+        line = reply.get("more")
+    assert names == [f"v{n}" for n in range(1500)]
+
+
+def test_a_value_too_long_to_compare_or_to_have_been_kept(zx):
+    zx.write("long.py", "xs = list(range(1000))\nxs[900] = -1\npass\n")
+    zx("launch long.py -b long.py:2")
+    assert pick(zx("next"), "changed", "unchecked") == ({}, ["xs"])
+    zx("back")
+    zx.fails(zx("print xs")["more"], "not_captured")
