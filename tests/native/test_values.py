@@ -73,6 +73,9 @@ RUST = {
     "length": "Meters(1.5)",
     "size": "Large",
     "shapes": "[Dot, Circle(2.0), Square { side: 3 }]",
+    "some_shapes": "[Circle(2.0), Square { side: 3 }]",
+    "maybes": "[Some(1), None, Some(3)]",
+    "by_size": "{1: Some('a'), 2: None}",
     "n": "10",
     "n@2": "1",
 }

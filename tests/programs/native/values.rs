@@ -47,6 +47,9 @@ fn values() {
     let length = Meters(1.5);
     let size = Size::Large;
     let shapes = [Shape::Dot, Shape::Circle(2.0), Shape::Square { side: 3 }];
+    let some_shapes = &shapes[1..];
+    let maybes = vec![Some(1), None, Some(3)];
+    let by_size = BTreeMap::from([(1, Some('a')), (2, None)]);
     let n = 1;
     let n = n + 9;
     let squared = square(n); // @values

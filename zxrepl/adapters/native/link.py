@@ -1,4 +1,4 @@
-"""The link to gdb or lldb. The agent in inside/ answers most requests; DAP carries them, and tells of each halt."""
+"""The link to gdb or lldb. The agent in inside/ answers most requests; DAP tells of each halt."""
 
 import asyncio
 import contextlib
@@ -11,6 +11,7 @@ from zxrepl.adapters.native.last_words import explained
 from zxrepl.adapters.standard import StandardLink
 from zxrepl.dap.connection import Closed, Refused
 from zxrepl.dap.framing import Json
+from zxrepl.language import limits
 
 if TYPE_CHECKING:
     from zxrepl.adapters.native.debugger import NativeDebugger
@@ -50,9 +51,10 @@ class NativeLink(StandardLink):
         self._pausing: int | None = None
         self._first_stop: Json | None = None
         self._bound: dict[int, int | None] = {}
-        self._halted = asyncio.Event()
+        self._halted = asyncio.Event()  # set while a halt has been heard of, and not yet told
         self._telling = asyncio.Lock()
         self._halts_told = 0
+        self._foreseen: list[tuple[str, Json, Json]] = []
 
     @abstractmethod
     async def take_hold(self, request: str, arguments: Json) -> None:
@@ -92,10 +94,12 @@ class NativeLink(StandardLink):
 
     async def request(self, command: str, arguments: Json) -> Json:
         name = command.removeprefix("zxrepl.")
+        if command in _READS:
+            known = [answer for asked, given, answer in self._foreseen if (asked, given) == (command, arguments)]
+            return known[0] if known else await self.ask(name, **arguments)
+        self._foreseen = []
         if command in _MOVES:
             return await self._resume(command, arguments)
-        if command in _READS:
-            return await self.ask(name, **arguments)
         if command in _EVALUATIONS:
             return await self._evaluate(command, arguments)
         if command in _SETTINGS:
@@ -140,13 +144,12 @@ class NativeLink(StandardLink):
     async def halted(self) -> AsyncIterator[None]:
         """The engine hears of this halt only afterwards, and then lets the program go on with what it was doing."""
         async with self._telling:
-            self._halted.clear()
             if (await self.ask("interrupt"))["wasRunning"]:
                 await self._halted.wait()
             yield
 
     def on_event(self, event: str, body: Json) -> None:
-        if event in ("stopped", "exited"):
+        if event in ("stopped", "exited") and self.is_open:
             self._halted.set()
         if event == "stopped" and self.is_open:
             self.debugger.background.run(self._tell_halts())
@@ -167,14 +170,16 @@ class NativeLink(StandardLink):
     async def _tell_halts(self) -> None:
         with contextlib.suppress(Closed):
             async with self._telling:
+                self._halted.clear()
                 try:
-                    halts = await self.ask("halts")
+                    halts = await self.ask("halts", levels=limits.STACK_FRAMES)
                 except Refused as refusal:
                     halts = {
                         "stops": [{"reason": "pause", "note": f"The debugger cannot say why it stopped: {refusal}"}]
                     }
                 if halts:
                     self._halts_told += 1
+                    self._foreseen = halts.get("foreseen", [])
                     self._tell_threads(halts.get("threads"))
                     for stop in halts["stops"] or [{"reason": "incidental"}]:
                         await self._tell_stop(stop)

@@ -1,6 +1,7 @@
 """lldb, through lldb-dap."""
 
-import json
+import asyncio
+import os
 import re
 
 from zxrepl.adapters.base import Installation
@@ -10,7 +11,7 @@ from zxrepl.adapters.native.debugger import NativeDebugger, loading
 from zxrepl.adapters.native.discovery import find_lldb, lldb_version
 from zxrepl.adapters.native.link import NativeLink
 from zxrepl.config import AdapterConfig
-from zxrepl.dap.connection import Refused
+from zxrepl.dap.connection import Connection, Refused
 from zxrepl.dap.framing import Json
 from zxrepl.language.errors import Failure
 
@@ -18,8 +19,6 @@ _SETTINGS = (
     "settings set auto-confirm true",
     "settings set use-color false",
     "settings set target.process.thread.step-avoid-regexp ''",  # The engine decides what a step stays out of.
-    f"script {loading('lldb_backend')}",
-    "command script add --synchronicity asynchronous --function _zxrepl.lldb_backend.serve zxrepl",
 )
 # lldb-dap aborts on a request that it does not know. These it knows in every version, or when it offers that.
 _ALWAYS_KNOWN = re.compile(
@@ -38,12 +37,32 @@ _KNOWN_IF_OFFERED = {
 }
 
 
+class _Silent:
+    """The agent sends nothing unasked, and its end is lldb-dap's."""
+
+    def on_event(self, event: str, body: Json) -> None: ...
+
+    async def on_request(self, command: str, arguments: Json) -> Json:
+        raise Refused(command)
+
+    def on_close(self, problem: str | None) -> None: ...
+
+
 class LldbLink(NativeLink):
     debugger: "Lldb"
+
+    def __init__(self, debugger: "Lldb") -> None:
+        super().__init__(debugger)
+        self._agent = Connection(_Silent())
 
     async def take_hold(self, request: str, arguments: Json) -> None:
         await DapLink.begin(self, request, self.debugger.with_own_commands(arguments))
         await DapLink.do_configurationDone(self, {})
+        try:
+            await asyncio.get_running_loop().create_unix_connection(lambda: self._agent, self.debugger.agent_address)
+        except OSError:
+            last_words = self.debugger.transcript.last_words()
+            raise Refused(f"This lldb cannot run Python, which zxrepl needs.\n{last_words}") from None
         await self.ask("start", is_local=self.debugger.is_local)
         if self.debugger.target.address and await self._misreads_stub():
             self.debugger.target.notes.append("This lldb cannot use breakpoints with gdbserver: use `--adapter gdb`.")
@@ -54,16 +73,7 @@ class LldbLink(NativeLink):
         return "QStartupWithShell+" in history["result"] and not re.search(r"qSupported:.*swbreak", history["result"])
 
     async def call_agent(self, command: str, arguments: Json) -> Json:
-        # lldb would evaluate whatever stands between backticks.
-        line = json.dumps({"command": command, "arguments": arguments}).replace("`", "\\u0060")
-        body = await self.connection.send("evaluate", {"expression": f"`zxrepl {line}", "context": "repl"})
-        last_line = body.get("result", "").rstrip().rpartition("\n")[2]
-        if not last_line.startswith("{"):
-            raise Refused(f"This lldb cannot run Python, which zxrepl needs.\n{self.debugger.transcript.last_words()}")
-        answer: Json = json.loads(
-            last_line, object_hook=lambda fields: {k: v for k, v in fields.items() if v is not None}
-        )
-        return answer
+        return await self._agent.send(command, arguments)
 
     async def pass_through(self, command: str, arguments: Json) -> Json:
         if not (_ALWAYS_KNOWN.fullmatch(command) or self.own_capabilities.get(_KNOWN_IF_OFFERED.get(command, ""))):
@@ -92,6 +102,10 @@ class Lldb(NativeDebugger):
     def options_of_server(self) -> list[str]:
         return []
 
+    @property
+    def agent_address(self) -> str:
+        return os.path.join(self.console.directory, "agent")
+
     def start_request(self) -> tuple[str, Json]:
         target = self.target
         arguments: Json = {"program": target.program} if target.program else {}
@@ -109,7 +123,9 @@ class Lldb(NativeDebugger):
         return "launch", arguments | {"args": target.args, "cwd": target.cwd, "env": env, "disableASLR": False}
 
     def with_own_commands(self, given: Json) -> Json:
-        commands = list(_SETTINGS)
+        # `lldb.debugger` is emptied when the command ends, so the agent gets a handle of its own.
+        listen = f"listen(lldb.SBDebugger(lldb.debugger), {self.agent_address!r})"
+        commands = [*_SETTINGS, f"script {loading('lldb_server')} as server; server.{listen}"]
         if self.skips_system_symbols(given):
             commands.append("settings set symbols.enable-external-lookup false")
         if self.is_launch:

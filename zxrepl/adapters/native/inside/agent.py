@@ -55,12 +55,16 @@ class Agent:
             ],
         }
 
-    def do_halts(self) -> Json | None:
-        """The `stopped` events for the latest halt, if it has not been told yet; and the threads, if they changed."""
+    def do_halts(self, levels: int) -> Json | None:
+        """The `stopped` events for the latest halt, unless it has been told already; and the threads, if they changed.
+
+        `foreseen` holds the requests that follow every stop, each with its answer, to save their round trips.
+        """
         halts = self._backend.new_halts()
         if halts is None:
             return None
         self._values = Values(self._backend)
+        self._stacks.forget()
         stops = []
         for halt in halts:
             if halt.signal:
@@ -70,7 +74,14 @@ class Agent:
             if stop:
                 stops.append({**stop, "threadId": halt.thread})
         stops.sort(key=lambda stop: stop["reason"] != "step")
-        return {"stops": stops, "threads": self._changed_threads()}
+        foreseen = self._foresee(stops[0]["threadId"], levels) if stops else []
+        return {"stops": stops, "threads": self._changed_threads(), "foreseen": foreseen}
+
+    def _foresee(self, thread: int, levels: int) -> list[tuple[str, Json, Json]]:
+        page = {"threadId": thread, "startFrame": 0, "levels": levels}
+        stack = self.do_stackTrace(**page)
+        tops = [{"frameId": each["id"]} for each in stack["stackFrames"][:1]]
+        return [("stackTrace", page, stack), *(("scopes", top, self.do_scopes(**top)) for top in tops)]
 
     def _changed_threads(self) -> list[Json] | None:
         before, self._threads = self._threads, [each.id for each in self._backend.threads()]

@@ -92,7 +92,7 @@ class GdbFrame(Frame):
             value = symbol.value(frame)
         except gdb.error as error:
             value = f"<{error}>"
-        return Variable(symbol.print_name, GdbValue(value), 0 if symbol.is_argument else symbol.line)
+        return Variable(symbol.print_name, GdbValue(value, symbol.type), 0 if symbol.is_argument else symbol.line)
 
     def registers(self) -> dict[str, list[tuple[str, str]]]:
         frame = self.native
@@ -244,7 +244,7 @@ class GdbBackend(Backend):
 
     def depth(self, thread: int, most: int) -> int:
         _switch_to(thread)
-        frames = self._frames.setdefault(thread, [gdb.newest_frame()])
+        frames = self._frames[thread] = self._frames.get(thread) or [gdb.newest_frame()]
         with contextlib.suppress(gdb.error):
             while len(frames) <= most and frames[-1] is not None:
                 frames.append(frames[-1].older())

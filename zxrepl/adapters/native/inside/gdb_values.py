@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import re
 from typing import Any, Iterator
@@ -18,7 +19,8 @@ _OPAQUE = (gdb.TYPE_CODE_VOID, gdb.TYPE_CODE_FUNC)
 
 
 class GdbValue(Value):
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: Any, static_type: Any = None) -> None:
+        """gdb narrows the type of a Rust enum to the variant that it holds. `static_type` is the type before that."""
         self._declared = value if isinstance(value, gdb.Value) else gdb.Value(value)
         is_reference = self._declared.type.strip_typedefs().code in _REFERENCES
         try:
@@ -26,12 +28,13 @@ class GdbValue(Value):
         except gdb.error:
             self._value = self._declared
         self._type = self._value.type.strip_typedefs()
+        self._static_type = self._type if static_type is None or is_reference else static_type
 
-    @property
+    @functools.cached_property
     def type_name(self) -> str:
         return str(self._declared.type)
 
-    @property
+    @functools.cached_property
     def real_type_name(self) -> str:
         return str(self._type.unqualified())
 
@@ -49,10 +52,10 @@ class GdbValue(Value):
 
     def at(self, address: int, parameter: int | None = None) -> Value:
         try:
-            kind = self._value.type if parameter is None else self._type.template_argument(parameter)
+            kind = self._static_type if parameter is None else self._type.template_argument(parameter)
         except RuntimeError as error:
             raise LookupError(parameter) from error
-        return GdbValue(gdb.Value(address).cast(kind.pointer()).dereference())
+        return GdbValue(gdb.Value(address).cast(kind.pointer()).dereference(), kind)
 
     def layout(self) -> Shape:
         try:
@@ -71,14 +74,16 @@ class GdbValue(Value):
             total = last - first + 1
             if _is_char(kind.target()) and self.address:
                 return String(self.address, capacity=total if total > 0 else None)
-            return Items(total, lambda start: ((None, GdbValue(value[first + i])) for i in range(start, total)))
+            return Items(
+                total, lambda start: ((None, GdbValue(value[first + i], kind.target())) for i in range(start, total))
+            )
         if code == gdb.TYPE_CODE_PTR:
             address, target = int(value), kind.target().strip_typedefs()
             if _is_char(target) and address:
                 return String(address)
             if target.code == gdb.TYPE_CODE_FUNC and address:
                 return Scalar(str(value), address)
-            return Pointer(address, None if target.code in _OPAQUE else GdbValue(_dynamic(value).dereference()))
+            return Pointer(address, None if target.code in _OPAQUE else GdbValue(_dynamic(value).dereference(), target))
         if code == gdb.TYPE_CODE_FLT:
             return real(float(value), kind.sizeof)
         if code == gdb.TYPE_CODE_CHAR or _is_char(kind):
@@ -97,7 +102,10 @@ class GdbValue(Value):
         if len(fields) == 1 and (fields[0].type.name or "").endswith(f"{kind.name}::{fields[0].name}"):
             return GdbValue(self._value[fields[0]]).layout()  # A Rust enum, of which gdb shows the live variant.
         return Record(
-            [("" if each.is_base_class else each.name or "", GdbValue(self._value[each])) for each in fields],
+            [
+                ("" if each.is_base_class else each.name or "", GdbValue(self._value[each], each.type))
+                for each in fields
+            ],
             last_name(kind.name or ""),
         )
 

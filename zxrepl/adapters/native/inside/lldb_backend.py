@@ -1,16 +1,14 @@
-"""lldb's primitives, and the command `zxrepl` by which lldb-dap reaches the agent."""
+"""lldb's primitives."""
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from typing import Any
 
 import lldb
 
-from .agent import Agent
-from .backend import Backend, Frame, Halt, Json, Place, Problem, Thread, Trap, Value, Variable
+from .backend import Backend, Frame, Halt, Place, Problem, Thread, Trap, Value, Variable
 from .lldb_values import LldbValue
 from .names import bare_function_name
 
@@ -340,19 +338,3 @@ class LldbBackend(Backend):
 
     def leave(self, *, kill: bool) -> None:
         _check(self._process.Kill() if kill else self._process.Detach())
-
-
-_agents: list[Agent] = []
-
-
-def serve(debugger: Any, text: str, result: Any, _: Any) -> None:
-    request = json.loads(text)
-    answer: Json = {}
-    try:
-        if request["command"] == "start":
-            _agents.append(Agent(LldbBackend(debugger), **request["arguments"]))
-        else:
-            answer = _agents[0].answer(request["command"], request["arguments"])
-    except Exception as problem:
-        answer = {"problem": str(problem) if isinstance(problem, Problem) else repr(problem)}
-    result.AppendMessage(json.dumps(answer))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from typing import Any, Iterator
 
@@ -24,11 +25,11 @@ class LldbValue(Value):
         self.native = value.Dereference() if value.GetType().IsReferenceType() else value
         self._type = self.native.GetType().GetCanonicalType()
 
-    @property
+    @functools.cached_property
     def type_name(self) -> str:
         return self._declared.GetDisplayTypeName() or ""
 
-    @property
+    @functools.cached_property
     def real_type_name(self) -> str:
         return self._type.GetUnqualifiedType().GetName() or ""
 

@@ -6,6 +6,8 @@ a toolchain, which may be absent or of another version. A layout that is not as 
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import itertools
 import re
 import sys
@@ -19,19 +21,20 @@ Reader = Callable[[int, int], "bytes | None"]
 
 
 def shape_of(value: Value, read: Reader) -> Shape:
-    if value.type_name in ("()", "void"):  # lldb calls Rust's unit void.
-        return Scalar("()")
     layout = value.layout()
+    if isinstance(layout, Scalar) and value.type_name in ("()", "void"):  # lldb calls Rust's unit void.
+        return Scalar("()")
     if not isinstance(layout, Record):
         return layout
-    name = value.real_type_name
-    for pattern, interpret in _KNOWN:
-        if re.match(pattern, name):
-            try:
-                return interpret(value, read)
-            except LookupError:
-                break
+    if interpret := _interpreter_of(value.real_type_name):
+        with contextlib.suppress(LookupError):
+            return interpret(value, read)
     return value.formatted() or layout._replace(fields=list(_with_inherited(layout, read)))
+
+
+@functools.lru_cache(maxsize=4096)
+def _interpreter_of(type_name: str) -> Callable[[Value, Reader], Shape] | None:
+    return next((interpret for pattern, interpret in _KNOWN if re.match(pattern, type_name)), None)
 
 
 def _with_inherited(record: Record, read: Reader) -> Iterator[tuple[str, Value]]:

@@ -24,6 +24,10 @@ class Stacks:
         self._backend = backend
         self._main = main
         self._is_local = is_local
+        self._frame_at = functools.lru_cache(maxsize=256)(backend.frame)
+
+    def forget(self) -> None:
+        self._frame_at.cache_clear()
 
     def threads(self) -> list[Json]:
         pid, is_stopped = self._backend.pid, not self._backend.is_running
@@ -37,7 +41,7 @@ class Stacks:
         end = start + levels if levels else _FRAME_IDS_PER_THREAD
         listed = []
         for index in range(start, min(end, total or end)):
-            frame = self._backend.frame(thread, index)
+            frame = self._frame_at(thread, index)
             if frame is None:
                 break
             listed.append(self._describe(frame))
@@ -45,7 +49,7 @@ class Stacks:
         return {"stackFrames": listed, "totalFrames": total}
 
     def frame(self, frame_id: int) -> Frame:
-        frame = self._backend.frame(*divmod(frame_id, _FRAME_IDS_PER_THREAD))
+        frame = self._frame_at(*divmod(frame_id, _FRAME_IDS_PER_THREAD))
         if frame is None:
             raise Problem("That frame is gone.")
         return frame
@@ -56,7 +60,7 @@ class Stacks:
         if depth == _COUNTED_FRAMES:
             return None
         for index in reversed(range(max(depth - _FRAMES_BELOW_MAIN, 0), depth)):
-            frame = self._backend.frame(thread, index)
+            frame = self._frame_at(thread, index)
             if frame and function_name(frame.place()) == self._main:
                 return index + 1
         return depth

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import linecache
 import re
@@ -134,5 +135,6 @@ def _in_scope(frame: Frame) -> list[Variable]:
     return [namesakes[each.name].pop() for each in variables]
 
 
+@functools.lru_cache(maxsize=4096)
 def _opens_loop(path: str, line: int) -> bool:
     return bool(re.search(r"\b(for|while)\b", linecache.getline(path, line)))
