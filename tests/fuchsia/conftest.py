@@ -1,20 +1,28 @@
+import contextlib
 import json
 import os
+import shlex
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 from pathlib import Path
 
+import jsonschema
 import pytest
 from support.processes import eventually
 
 from zxrepl.adapters.standard import free_port
+from zxrepl.bridges.fx import table
+from zxrepl.bridges.fx.main import main
+from zxrepl.bridges.fx.schema import schema
 
 HERE = Path(__file__).parent
+# Like the real `fx`, it is a shell script that stays the parent of what it runs, unless that is to have the terminal.
 TOOL = """\
 #!/bin/sh
-exec '{python}' -I -S -c 'import sys
+{manner} '{python}' -I -S -c 'import sys
 sys.path.append("{tests}")
 from fuchsia.standin import tools
 tools.{name}(sys.argv[1:])' "$@"
@@ -33,8 +41,9 @@ class Fuchsia:
         shutil.copy(HERE / "standin" / "echo.cc", self.source)
         self.trusted_root.write_text("{}")
         (root / ".fx-build-dir").write_text("out/default\n")
-        for name in ("fx", "ffx"):
-            (self.tools / name).write_text(TOOL.format(python=sys.executable, tests=HERE.parent, name=name))
+        for name, manner in {"fx": "", "ffx": "exec"}.items():
+            script = TOOL.format(manner=manner, python=sys.executable, tests=HERE.parent, name=name)
+            (self.tools / name).write_text(script)
             (self.tools / name).chmod(0o755)
         self.anothers_zxdb = None
         self._scenario = {"build": str(self.build), "source": str(self.source)}
@@ -70,7 +79,7 @@ class Fuchsia:
         argv = [self.tools / "fx", "--dir", self.build, "ffx", "debug", "connect", "--new-agent", "--"]
         argv += ["--enable-debug-adapter", "--debug-adapter-port", str(port)]
         env = {"STANDIN": str(self.shared), "PATH": os.defpath}
-        self.anothers_zxdb = subprocess.Popen(argv, env=env, stdout=subprocess.DEVNULL)
+        self.anothers_zxdb = subprocess.Popen(argv, env=env, stdout=subprocess.DEVNULL, start_new_session=True)
         eventually((self.shared / "control").exists)
         return port
 
@@ -88,6 +97,61 @@ def fuchsia(zx, monkeypatch):
     yield tree
     violations = tree.log("violations")
     if tree.anothers_zxdb:
-        tree.anothers_zxdb.kill()
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(tree.anothers_zxdb.pid, signal.SIGKILL)
         tree.anothers_zxdb.wait()
     assert violations == []
+
+
+class FxCli:
+    """`fx("threads")` gives the `body`. It runs in this process, and holds every response to the schema."""
+
+    def __init__(self, capsys):
+        self._capsys = capsys
+        self._responses = schema()["responses"]
+        self._seen = 0
+
+    def run(self, request):
+        """The status, stdout and stderr, of a command line or a JSON request."""
+        try:
+            status = main(
+                ["cli", *(shlex.split(request) if isinstance(request, str) else ["--json", json.dumps(request)])]
+            )
+        except SystemExit as exit:
+            status = exit.code
+        return status, *self._capsys.readouterr()
+
+    def send(self, request):
+        status, out, err = self.run(request)
+        assert (status, err, out.count("\n")) == (0, "", 1)
+        words = request.split() if isinstance(request, str) else [request["command"]]
+        names = {word: each.name for each in table.REQUESTS.values() for word in (each.name, *each.aliases)}
+        jsonschema.Draft202012Validator(self._responses[next(names[word] for word in words if word in names)]).validate(
+            json.loads(out)
+        )
+        return json.loads(out)
+
+    def __call__(self, request):
+        response = self.send(request)
+        assert response["success"], f"{request}: {response}"
+        return response.get("body")
+
+    def fails(self, request):
+        response = self.send(request)
+        assert (response["success"], response["body"]) == (False, None), f"{request}: {response}"
+        return response["message"]
+
+    def event(self, name):
+        """The body of the next such event, waited for as a script would."""
+        while True:
+            response = self.send(f"wait-for-event --last-seen-seq {self._seen} --timeout 30")
+            assert response["success"], f"no {name}: {response}"
+            for event in response["events"]:
+                self._seen = event["seq"]
+                if event["event"] == name:
+                    return event["body"]
+
+
+@pytest.fixture
+def fx(fuchsia, capsys):
+    return FxCli(capsys)

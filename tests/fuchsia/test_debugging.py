@@ -84,7 +84,7 @@ def test_a_session_with_one_process(zx, fuchsia, join):
     assert zx.value("total") == "42"
     assert pick(zx("stepi 2"), "function", "line") == ("Twice", 3)
     zx("delete --all")
-    assert zx("continue")["state"] == "running"
+    assert zx("continue")["note"] == "p1 (echo.cm) exited with status 3. No process is attached now."
     assert exits(zx) == {1000: 3}
 
 

@@ -42,6 +42,10 @@ class Console:
                 system.suspend(threads)
             case ["next" | "nexti" | "stepi" as verb] if self.thread and self.thread.stopped:
                 system.step(self.thread, "stepIn" if verb == "stepi" else "next")
+            case ["handle"] if scope:
+                kinds = enumerate(["PORT", "CHANNEL", "CHANNEL"], 10)
+                rows = [f"  {4 * n + 3}  ZX_OBJ_TYPE_{kind}  {scope[0].koid + n}" for n, kind in kinds]
+                return "\n".join([f"handle of {scope[0].koid}:", *rows])
             case ["libs" | "sym-stat" | "aspace" | "handle" | "mem-read", *_] if scope:
                 if words[0] == "sym-stat":
                     system.load_symbols(scope[0])

@@ -74,7 +74,8 @@ class Zxdb(Debugger):
             raise Failure("launch_failed", self._zxdb.obituary("does not answer as zxdb would"))
         self.hub.background.run(self._mourn())
         if not self._is_zxdb and target.settings:
-            await self.attach_more(target)
+            self._stranger = Stranger(self, target)
+            await self._stranger.start()
 
     async def _start_zxdb(self, port: int, flags: list[str]) -> None:
         tree = await Tree.around(self.target.cwd, self.target.env, self.config.command)
@@ -102,12 +103,7 @@ class Zxdb(Debugger):
         if self._stranger or not is_ours:
             raise Failure("busy", "This session's debugger is in use.", "Add `--replace`, or use another session (-s).")
         if not self._is_zxdb:
-            self._stranger = Stranger(self, target)
-            try:
-                return await self._stranger.start()
-            except Failure as failure:
-                self.observer.lost(failure.message)  # A DAP server takes one `attach` on a connection.
-                raise
+            return await self._attach_stranger(target)
         _check(target)
         try:
             async with asyncio.timeout(_DEVICE_SECONDS):
@@ -116,6 +112,17 @@ class Zxdb(Debugger):
             raise Failure("launch_failed", str(error) or f"zxdb did not answer `{target.request}`.") from None
         self._has_attached |= target.request == "attach"
         return None
+
+    async def _attach_stranger(self, target: Target) -> None:
+        self._stranger = Stranger(self, target)
+        try:
+            async with asyncio.timeout(_DEVICE_SECONDS):
+                await self._stranger.start()
+                await self._stranger.is_configured.wait()
+        except (Failure, TimeoutError) as error:
+            message = str(error) or "The DAP server did not answer `attach`."
+            self.observer.lost(message)  # It takes only one `attach` on a connection.
+            raise Failure("launch_failed", message) from None
 
     async def _debug(self, target: Target) -> None:
         if target.request == "launch":

@@ -1,10 +1,12 @@
 """A DAP server that was taken for zxdb and is not. Many accept only one connection, so the first is handed over."""
 
+import asyncio
 import dataclasses
 from typing import TYPE_CHECKING
 
 from zxrepl.adapters.base import Target
 from zxrepl.adapters.configured import Remote
+from zxrepl.adapters.foreign import ForeignLink, tidy
 from zxrepl.adapters.standard import StandardLink
 from zxrepl.dap.framing import Json
 from zxrepl.language.errors import Failure
@@ -13,10 +15,23 @@ if TYPE_CHECKING:
     from zxrepl.adapters.zxdb.debugger import Zxdb
 
 
-class _InitializedLink(StandardLink):
+class _InitializedLink(ForeignLink):
+    debugger: "Stranger"
+
     async def initialize(self, adapter_id: str) -> None:
         if not self.capabilities:
             await super().initialize(adapter_id)
+
+    def on_event(self, event: str, body: Json) -> None:
+        if event == "stopped" and body.get("description") == "signal SIGSTOP":
+            body = {**body, "reason": "pause"}  # lldb-dap calls its own pause an exception.
+        super().on_event(event, body)
+
+    async def do_configurationDone(self, arguments: Json) -> Json:
+        try:
+            return await super().do_configurationDone(arguments)
+        finally:
+            self.debugger.is_configured.set()
 
     async def pass_through(self, command: str, arguments: Json) -> Json:
         if command.startswith("zxdb."):
@@ -29,6 +44,7 @@ class Stranger(Remote):
 
     def __init__(self, zxdb: "Zxdb", wanted: Target) -> None:
         self._hub, self._name = zxdb.hub, wanted.name
+        self.is_configured = asyncio.Event()
         target = dataclasses.replace(zxdb.target, settings=wanted.settings)
         super().__init__(target, zxdb.config, zxdb.console, zxdb.observer)
 
@@ -44,9 +60,13 @@ class Stranger(Remote):
     async def connect(self, link: StandardLink) -> None:
         if link is not self.links[0]:
             return await super().connect(link)
-        link.connection, link.capabilities = self._hub.connection, {**self._hub.capabilities, "supportsConsole": True}
+        link.connection, link.capabilities = (
+            self._hub.connection,
+            tidy(self._hub.capabilities) | {"supportsConsole": True},
+        )
         link.connection.peer = link
         link.name = self._name or ""
+        link.pid = int(link.name) if link.name.isdecimal() else None
         for event in self._hub.early_events:
             link.on_event(*event)
         return None

@@ -12,12 +12,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import psutil
+
 from zxrepl.adapters.children import Child, Transcript, describe_status
 from zxrepl.language.errors import Failure
 
 INSTALL = "check out and build Fuchsia: https://fuchsia.dev/fuchsia-src/get-started"
 _TOOL_SECONDS = 30
 _TERMINATION_SECONDS = 5
+_LOOK_AGAIN_SECONDS = 0.02
 
 
 def find_root(cwd: str, env: dict[str, str]) -> str | None:
@@ -119,12 +122,26 @@ class Service:
         return f"{self.name} {fate}.\n{self._transcript.last_words()}".strip()
 
     async def stop(self) -> None:
-        # The whole group, since `fx` is a script that runs `ffx`, which runs the tool.
+        """`fx` is a script that runs `ffx`, which runs the tool: each is signalled, and given time to clean up."""
+        family: list[psutil.Process] = []
+        with contextlib.suppress(psutil.Error, OSError):
+            if self.child.status is None:
+                family = psutil.Process(self.child.pid).children(recursive=True)
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self.child.pid, signal.SIGTERM)
-        await self.wait(_TERMINATION_SECONDS)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_TERMINATION_SECONDS):
+                await self.child.wait()
+                while any(_is_alive_in(self.child.pid, each) for each in family):
+                    await asyncio.sleep(_LOOK_AGAIN_SECONDS)
         await self.child.kill()
         self._transcript.close()
+
+
+def _is_alive_in(group: int, process: psutil.Process) -> bool:
+    with contextlib.suppress(psutil.Error, OSError):
+        return process.status() != psutil.STATUS_ZOMBIE and os.getpgid(process.pid) == group
+    return False
 
 
 def _title(argv: list[str]) -> str:

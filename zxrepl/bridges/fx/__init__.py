@@ -1,0 +1,1 @@
+"""`zxrepl-fx`, which stands in for Fuchsia's `fx debug`."""
