@@ -52,4 +52,5 @@ def test_installed_elsewhere(zx, repository, tmp_path, route, monkeypatch):
     assert json.loads(lines[1])["frames"][0] == {"index": 0, "function": "invoice", "file": "orders.py", "line": 26}
     assert run(home / "bin/zxrepl", "skill").startswith("---")
     shared = {path.name for path in (home / "share").rglob("*") if path.is_file()}
-    assert shared >= {"zxrepl.1", "zxrepl", "_zxrepl", "zxrepl.fish"}
+    assert shared >= {"zxrepl.1", "zxrepl", "_zxrepl", "zxrepl.fish", "zxrepl-fx.1"}
+    assert "cli" in run(home / "bin/zxrepl-fx", "cli", "--help")

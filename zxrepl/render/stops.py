@@ -91,7 +91,7 @@ def headline(report: Json, page: Page) -> Text:
     facts = [report.get("process"), f"thread {report['thread']}" if report.get("thread", 1) != 1 else None]
     facts += ["blocked" * report.get("blocked", False), f"frame {report['frame']}" if report.get("frame") else None]
     style = "error" if reason == "exception" else "stopped"
-    if report.get("past"):
+    if report.get("past") and reason:
         title = plain(f"◀ Stop {report['stop']}, {why.lower()}", "other")
     else:
         title = plain(f"● {why}", style) if reason else plain(f"● Frame {report.get('frame', 0)}", "heading")
