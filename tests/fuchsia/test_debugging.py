@@ -209,6 +209,27 @@ def test_pause_finds_a_test_that_failed_before_we_came(zx, fuchsia, join):
     assert pick(zx("pause"), "reason", "line") == ("exception", 24)
 
 
+def test_a_process_that_is_found_stopped_and_a_fault_that_zxdb_has_no_name_for(zx, fuchsia, join):
+    join(["suspend", 1000])
+    zx("attach 1000")
+    assert pick(zx("wait"), "reason", "thread") == ("pause", 1)
+    assert fuchsia.act()["stopped"] == [1002, 1005]
+    zx("continue --timeout 0")
+    fuchsia.act(["suspend", 1000], ["emit", "stopped", {"threadId": 1002, "reason": "unknown"}])
+    assert pick(zx("wait"), "reason", "function") == ("exception", "main")
+
+
+def test_two_hits_at_once_are_both_reported(zx, fuchsia, join):
+    join(["attach", 1000], ["attach", 2000])
+    zx("break echo.cc:18")
+    other = {"threadId": 2002, "reason": "exception", "description": "Policy error"}
+    fuchsia.act(["suspend", 2000], ["emit", "stopped", other], ["wake", 1002])
+    first = zx("wait")
+    eventually(lambda: fuchsia.act()["stopped"] == EVERY_THREAD)
+    second = zx("continue")
+    assert {pick(each, "process", "reason") for each in (first, second)} == {("p1", "breakpoint"), ("p2", "exception")}
+
+
 def test_requests_that_must_never_be_sent(zx, fuchsia, join):
     join(["attach", 1000])
     zx("pause")

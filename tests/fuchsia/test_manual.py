@@ -1,4 +1,4 @@
-"""The command table, and what is generated from it."""
+"""The command table, and what is generated from it. tests/manual checks that the committed copies are current."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ from support.processes import need
 from support.terminal import Terminal
 
 from zxrepl.bridges.fx import cli, table
-from zxrepl.bridges.fx.manual import generated_files
+from zxrepl.manual.files import generated_files
 
 FILES = generated_files()
 SHELLS = {
@@ -40,9 +40,7 @@ def test_all_27_commands_are_there_under_distinct_names():
     assert {"stepIn", "step_into", "stepInto", "stepout", "setDataBreakpoints", "hang_analyze", "memRead"} < set(words)
 
 
-def test_the_committed_files_are_current_and_the_manual_page_is_clean():
-    stale = [name for name, text in FILES.items() if (ROOT / name).read_text("utf-8") != text]
-    assert stale == [], "run `python -m zxrepl.manual`"
+def test_the_manual_page_is_clean():
     mandoc = need(shutil.which("mandoc"), "apt-get install mandoc")
     lint = subprocess.run([mandoc, "-T", "lint"], input=FILES["man/zxrepl-fx.1"], capture_output=True, text=True)
     assert (lint.returncode, lint.stdout + lint.stderr) == (0, "")

@@ -105,6 +105,10 @@ class Server:
                         system.end(system.processes[koid], exit_code)
                     case ["attach", koid]:
                         system.attach(system.processes[koid])
+                    case ["suspend", koid]:
+                        system.suspend(system.processes[koid].threads[:1])
+                    case ["emit", event, body]:
+                        system.emit(event, body)
                     case ["filter", pattern]:
                         system.filters.append({"process": pattern})
                     case ["crash"]:

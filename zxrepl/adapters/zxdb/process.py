@@ -155,7 +155,7 @@ class Process(ZxdbLink):
         return {**stop, "threadId": next(iter(named or sorted(self.threads)), 0)}
 
     async def do_pause(self, arguments: Json) -> Json:
-        if self.state == "running" and not self._untold:
+        if self.state in ("running", "held") and not self._untold:
             self._queue({"reason": "pause", "threadId": arguments.get("threadId")})
         return {}
 

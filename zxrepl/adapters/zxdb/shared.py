@@ -80,8 +80,9 @@ class ZxdbLink(Link):
             raise
         for process in moved:
             process.was_moved(True)
-        for process in everyone if effect == "pause" else []:
-            await process.do_pause({})
+        for process in everyone:
+            if effect == "pause" and process.state == "running":
+                await process.do_pause({})
         return output
 
 
