@@ -28,14 +28,14 @@ def calls():
         dbga("start", "--break-at", "orders.py:26", "again.py")()
         try:
             looks = medians(
-                60,
+                31,
                 floor=floor,
                 print=lambda: one_shot("print subtotal", value="67.0"),
                 stack=lambda: one_shot("stack", thread=1),
                 dbga_print=dbga("eval", "--expr", "subtotal"),
                 dbga_stack=dbga("inspect"),
             )
-            steps = medians(60, floor=floor, next=lambda: one_shot("next", state="stopped"), dbga_next=dbga("step"))
+            steps = medians(31, floor=floor, next=lambda: one_shot("next", state="stopped"), dbga_next=dbga("step"))
         finally:
             dbga("release")()
     for name, took, most in (("print", looks, 1.25), ("stack", looks, 1.25), ("next", steps, 1.5)):

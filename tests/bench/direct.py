@@ -48,6 +48,10 @@ class Dap:
         self._request("configurationDone")
         self._thread = self._await("event", "stopped")["threadId"]
 
+    def without_breakpoints(self, file):
+        self._request("setBreakpoints", source={"path": os.path.abspath(file)}, breakpoints=[])
+        return self
+
     def step(self):
         """A step, and the least that it takes to report one: the stack and the locals."""
         self._request("next", threadId=self._thread)

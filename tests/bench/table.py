@@ -6,6 +6,7 @@ import platform
 from importlib.metadata import version
 
 import calls
+import debuggers
 import harness
 import lasting
 import starting
@@ -19,6 +20,7 @@ MEASURES = {
         calls.hang,
         lasting.flood,
         lasting.memory,
+        debuggers.share,
         lasting.journal,
         lasting.reproducer,
     )
