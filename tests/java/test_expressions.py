@@ -27,6 +27,9 @@ PROGRAM = """
                 Map<String, Pair> map = new HashMap<>(Map.of("k", new Pair(1, "é€")));
                 Set<Colour> set = new TreeSet<>(Set.of(Colour.RED));
                 List<Object> others = List.of(new LinkedList<>(list), new LinkedHashMap<>(Map.of(1, 2)), Set.of(2));
+                Deque<Integer> queue = new ArrayDeque<>(List.of(2, 3));
+                queue.addFirst(1);
+                Object shared = new java.util.concurrent.ConcurrentHashMap<>(Map.of("a", List.of(1, 2, 3)));
                 StringBuilder builder = new StringBuilder("so far");
                 Exception failure = new IllegalStateException("bad");
                 Object nothing = null;
@@ -105,6 +108,8 @@ def test_expressions_and_values(zx):
         "map": '{"k"=Things.Pair{left=1, right="é€"}}',
         "set": "[RED]",
         "others": "[[1, 2, 3], {1=2}, [2]]",
+        "queue": "[1, 2, 3]",
+        "shared": '{"a"=[1, 2, 3]}',
         "builder": '"so far"',
         "failure": 'IllegalStateException("bad")',
     }

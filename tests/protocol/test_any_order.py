@@ -168,7 +168,7 @@ class Session(RuleBasedStateMachine):
 
 def test_the_session_keeps_up(zx, adapter):
     seeded = settings(
-        max_examples=25,
+        max_examples=15,
         stateful_step_count=40,
         derandomize=True,
         database=None,

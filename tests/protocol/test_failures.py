@@ -30,8 +30,7 @@ def test_death_during_each_request(zx, adapter):
             told.append(zx.send(line))
             if not told[-1]["success"] or told[-1].get("state") == "exited":
                 break
-        told.append(zx("wait"))
-        assert "exited with status 1.\\nThe script hung up." in repr(told[-2:]), (moment, told)
+        assert "exited with status 1.\\nThe script hung up." in repr(told[-1]), (moment, told)
         assert zx("status")["state"] in ("idle", "exited")
         adapter.handlers.clear()
         zx("delete --all")

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import socket
+import struct
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -169,3 +170,11 @@ def page_of(variables: list[Json], arguments: Json) -> Json:
     """The answer to a `variables` request, from all the children."""
     start = arguments.get("start", 0)
     return {"variables": variables[start : start + (arguments.get("count") or len(variables))], "total": len(variables)}
+
+
+async def request_as_typed(link: Link, command: str, arguments: Json) -> Json:
+    """For a link that answers requests itself, and otherwise trusts their arguments."""
+    try:
+        return await link.request(command, arguments)
+    except (LookupError, TypeError, ValueError, AttributeError, struct.error) as error:
+        raise Refused(f"The arguments of `{command}` are wrong or missing: {error}.") from None

@@ -20,6 +20,7 @@ from zxrepl.adapters.go.inspection import Inspection
 from zxrepl.adapters.go.rpc import RpcConnection
 from zxrepl.adapters.go.sources import Sources
 from zxrepl.adapters.go.variables import PRINTED
+from zxrepl.adapters.link import request_as_typed
 from zxrepl.adapters.standard import StandardDebugger, StandardLink
 from zxrepl.dap.connection import Closed, Refused
 from zxrepl.dap.framing import Json
@@ -117,10 +118,7 @@ class DelveLink(StandardLink):
                 raise
 
     async def pass_through(self, command: str, arguments: Json) -> Json:
-        try:
-            return await self.request(command, arguments)
-        except (LookupError, TypeError) as error:
-            raise Refused(f"The arguments of `{command}` are wrong or missing: {error}.") from None
+        return await request_as_typed(self, command, arguments)
 
     def give_up(self) -> str | None:
         return _STUCK_CALL if self._call else "Delve is busy or stuck. `restart` starts afresh."

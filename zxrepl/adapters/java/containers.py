@@ -58,6 +58,21 @@ async def _as(mirror: Mirror, name: str, fields: dict[str, Value]) -> Container 
         case "ImmutableCollections$MapN":
             table = await mirror.items(fields["table"], 0, await mirror.length(fields["table"]))
             return _listed([(key, item) for key, item in zip(table[::2], table[1::2], strict=True) if key.data])
+        case "ImmutableCollections$SetN":
+            table = await mirror.items(fields["elements"], 0, await mirror.length(fields["elements"]))
+            return _listed([(None, item) for item in table if item.data])
+        case "ArrayDeque":
+            ring = await mirror.items(fields["elements"], 0, await mirror.length(fields["elements"]))
+            return _listed(
+                [(None, item) for item in ring[fields["head"].data :] + ring[: fields["head"].data] if item.data]
+            )
+        case "concurrent.ConcurrentHashMap" if not fields["nextTable"].data:  # Else it is in two tables just now.
+            cells = fields["counterCells"]
+            counts = await mirror.items(cells, 0, await mirror.length(cells)) if cells.data else []
+            size = fields["baseCount"].data + sum(
+                [(await mirror.fields(each))["value"].data for each in counts if each.data]
+            )
+            return _walked(size, lambda: _buckets(mirror, fields["table"]))
         case "LinkedList":
             return _walked(fields["size"].data, lambda: _chain(mirror, fields["first"], "next"))
         case "LinkedHashMap":
@@ -94,7 +109,7 @@ def _walked(size: int, walk: Callable[[], AsyncIterator[dict[str, Value]]]) -> C
     async def page(start: int, count: int) -> list[Entry]:
         entries: list[Entry] = []
         async for node in walk():
-            entries.append((node.get("key"), node.get("value") or node["item"]))
+            entries.append((node.get("key"), node.get("value") or node.get("val") or node["item"]))
             if len(entries) >= start + count:
                 break
         return entries[start:]
@@ -105,8 +120,11 @@ def _walked(size: int, walk: Callable[[], AsyncIterator[dict[str, Value]]]) -> C
 async def _chain(mirror: Mirror, node: Value, onwards: str) -> AsyncIterator[dict[str, Value]]:
     while node.data:
         fields = await mirror.fields(node)
-        yield fields
-        node = fields[onwards]
+        if "first" in fields:  # The head of a concurrent map's crowded bucket, which is no entry itself.
+            node = fields["first"]
+        else:
+            yield fields
+            node = fields[onwards]
 
 
 async def _buckets(mirror: Mirror, table: Value) -> AsyncIterator[dict[str, Value]]:

@@ -18,6 +18,7 @@ from zxrepl.adapters.java.inspection import Inspection
 from zxrepl.adapters.java.jdwp import Command, Jdwp, Reader, Value
 from zxrepl.adapters.java.mirror import JDK_PACKAGES, Mirror
 from zxrepl.adapters.java.sources import Sources
+from zxrepl.adapters.link import request_as_typed
 from zxrepl.adapters.tasks import Background
 from zxrepl.dap.connection import Closed, Refused
 from zxrepl.dap.framing import Json
@@ -64,10 +65,7 @@ class JavaLink(Link):
             return await handler(arguments)
 
     async def pass_through(self, command: str, arguments: Json) -> Json:
-        try:
-            return await self.request(command, arguments)
-        except (LookupError, TypeError) as error:
-            raise Refused(f"The arguments of `{command}` are wrong or missing: {error}.") from None
+        return await request_as_typed(self, command, arguments)
 
     def give_up(self) -> str | None:
         self._in_turn(self._calls.interrupt)
@@ -125,7 +123,12 @@ class JavaLink(Link):
     async def _report(self) -> None:
         """Give the engine the stop that it waits for, if there is one; else let the program go."""
         while self._engine_waits and self._unreported:
-            if stop := await self._stop_for(self._unreported.popleft()):
+            together = self._unreported.popleft()
+            try:
+                stop = await self._stop_for(together)
+            except Refused as refusal:
+                stop = {"reason": "pause", "threadId": together[0].thread, "note": str(refusal)}
+            if stop:
                 self._tell_stop(stop)
         if self._engine_waits and self._is_suspended:
             self._is_suspended = False

@@ -10,8 +10,15 @@ from zxrepl.dap.connection import Refused
 _STATIC = 0x8
 _INTERFACE = 2
 PRIMITIVE_TAGS = {
-    "boolean": "Z", "byte": "B", "char": "C", "short": "S", "int": "I",
-    "long": "J", "float": "F", "double": "D", "void": "V",
+    "boolean": "Z",
+    "byte": "B",
+    "char": "C",
+    "short": "S",
+    "int": "I",
+    "long": "J",
+    "float": "F",
+    "double": "D",
+    "void": "V",
 }
 _PRIMITIVE_NAMES = {tag: name for name, tag in PRIMITIVE_TAGS.items()}
 JDK_PACKAGES = ("java.", "javax.", "jdk.", "sun.", "com.sun.")
