@@ -6,5 +6,5 @@ from support.processes import need
 
 @pytest.fixture(autouse=True)
 def _node(monkeypatch):
-    need(shutil.which("node"), "Node.js 18 or newer")
+    need(shutil.which("node"), "Node.js 20 or newer")
     monkeypatch.delenv("NODE_OPTIONS", raising=False)

@@ -136,6 +136,12 @@ def test_under_a_script_or_npm(zx):
     assert zx("launch --replace . -b app.js:2")["locals"] == {"words": "[]"}
 
 
+def test_under_nodes_own_test_runner(zx):
+    zx.write("a.test.js", "require('node:test')('adds', () => {\n  const sum = 1 + 1;\n  console.log(sum);\n});\n")
+    assert zx("launch --adapter node node -b a.test.js:3 --timeout 60 -- --test")["locals"]["sum"] == "2"
+    assert zx("continue --timeout 60")["exit_code"] == 0
+
+
 def test_settings_that_are_wrong(zx):
     zx.write("app.js", "")
     assert "runtimeArgs" in zx.fails("launch app.js --set outFiles=1", "usage")["hint"]

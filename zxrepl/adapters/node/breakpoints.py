@@ -185,11 +185,11 @@ class Breakpoints:
         is_own = "!String(arguments[1]).includes('/node_modules/')"
         has_map = "String(arguments[0]).includes('sourceMappingURL=')"
         cases = [is_own] * has_functions + [has_map if has_library_lines else f"{is_own} && {has_map}"] * has_lines
-        compile_file = "require('module').prototype._compile"
+        compile_file = "(process.getBuiltinModule ?? require)('module').prototype._compile"
         self.commonjs_gate = await break_on_call(self._inspector, compile_file, " || ".join(cases))
         self._gates = [modules["breakpointId"], *filter(None, [self.commonjs_gate])]
 
-    async def admit_commonjs(self, frame_id: str) -> None:
+    async def admit_commonjs(self, frame_id: str) -> Script:
         """Node is about to compile a file."""
         source = "arguments[0]" if self._wanted.get("") else "null"
         answer = await self._inspector.call(
@@ -199,8 +199,10 @@ class Breakpoints:
             returnByValue=True,
         )
         path, map_url, text = result_of(answer)["value"]
-        self._scripts.add(path, map_url).source = text
+        script = self._scripts.add(path, map_url)
+        script.source = text
         await self.synchronise()
+        return script
 
 
 def _condition(wanted: list[Wanted]) -> str:
@@ -215,7 +217,7 @@ async def break_on_call(inspector: Inspector, function: str, condition: str) -> 
     """Break on entry to one of Node's own functions, if this version has it."""
     with contextlib.suppress(Refused, KeyError):
         found = await inspector.call(
-            "Runtime.evaluate", expression=function, includeCommandLineAPI=True, disableBreaks=True
+            "Runtime.evaluate", expression=function, includeCommandLineAPI=True, disableBreaks=True, silent=True
         )
         answer = await inspector.call(
             "Debugger.setBreakpointOnFunctionCall", objectId=result_of(found)["objectId"], condition=condition

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 
 from zxrepl.adapters.node.breakpoints import Breakpoints, break_on_call
 from zxrepl.adapters.node.inspector import Inspector
-from zxrepl.adapters.node.scripts import LIBRARY_PATTERNS, OUR_SCHEME, Scripts
+from zxrepl.adapters.node.scripts import LIBRARY_PATTERNS, OUR_SCHEME, Script, Scripts
 from zxrepl.adapters.node.stack import Frame, frames_of, name_of, nowhere
 from zxrepl.adapters.node.stepping import Kind, Step
 from zxrepl.adapters.node.throws import Throw, Throws
@@ -30,6 +30,7 @@ class Control:
         self.frames: list[Frame] | None = None  # of the stop, while there is one
         self.returned: Json | None = None
         self.is_blocked = False
+        self.before_exit: Callable[[], Awaitable[None]] | None = None
         self.heeds_start = False  # Node pauses at the start for `--inspect-brk`, but also in every worker.
         self._inspector = inspector
         self._scripts = scripts
@@ -41,10 +42,10 @@ class Control:
         self._unheard: Json | None = None
         self._skips_libraries = False
         self._wants_entry = False
+        self._entering: tuple[Script, int] | None = None
         # A pause cannot be called off, and a step lives through a throw. Either may come when it is no longer wanted.
         self._is_pause_pending = False
         self._exit_gate: str | None = None
-        self._before_exit: Callable[[], Awaitable[None]] | None = None
 
     @property
     def is_paused(self) -> bool:
@@ -62,11 +63,9 @@ class Control:
 
     async def prepare(self) -> None:
         await self.throws.prepare()
+        if self.before_exit and not self._exit_gate:
+            self._exit_gate = await break_on_call(self._inspector, _EXIT_LISTENER, "")
         await self.breakpoints.synchronise()
-
-    async def hold_exit_for(self, task: Callable[[], Awaitable[None]]) -> None:
-        self._before_exit = task
-        self._exit_gate = await break_on_call(self._inspector, _EXIT_LISTENER, "")
 
     async def stop_on_entry(self, *, is_wanted: bool) -> None:
         """Say whether to stop at the first of the user's code to run."""
@@ -108,12 +107,11 @@ class Control:
             throw = await self.throws.on_throw(paused)
         elif self.throws.fatal_gate in native_ids:
             throw = await self.throws.on_fatal(paused)
-        elif self._exit_gate in native_ids and self._before_exit:
-            await self._before_exit()
+        elif self._exit_gate in native_ids and self.before_exit:
+            await self.before_exit()
         elif self.breakpoints.commonjs_gate in native_ids:
-            await self.breakpoints.admit_commonjs(stack[0]["callFrameId"])
-            if self._wants_entry:
-                self._aim_at_own_code("entry")
+            script = await self.breakpoints.admit_commonjs(stack[0]["callFrameId"])
+            self._entering = (script, len(stack)) if self._wants_entry and script.is_own else None
         if throw:
             return self._stop(throw.described(), throw.frames)
         if hit := self.breakpoints.hit(native_ids, name_of(stack[0])):
@@ -124,12 +122,25 @@ class Control:
             return self._stop(body)
         if self._halting or (reason == "Break on start" and self.heeds_start):
             return self._stop({"reason": "pause" if self._halting else "entry"})
+        if self._entering:
+            return self._approach_entry(*self._entering, len(stack))
         if native_ids or reason in (*_THROWS, "Break on start"):
             is_trap = self._step and not set(native_ids).isdisjoint(self._step.traps)
             return await self.go_on(cut_short=not is_trap)
         if not (self._step or may_be_stray):
             return self._stop({"reason": "breakpoint"})  # A `debugger` statement.
         return await self.go_on(cut_short=False)
+
+    def _approach_entry(self, script: Script, loaders_depth: int, depth: int) -> None:
+        """Step over the compiling of a CommonJS file, which may be long, and then into the file."""
+        if script.path and self._scripts.by_path[script.path].id:
+            self._aim_at_own_code("entry")
+            self._send("stepInto")
+        elif depth >= loaders_depth:
+            self._send("stepOver" if depth == loaders_depth else "stepOut")
+        else:
+            self._entering = None
+            self._send("resume")
 
     async def _is_debugger_statement(self, paused: Json) -> bool:
         """Newer versions of V8 give the end of a step a reason of its own. Older ones must be asked."""
@@ -205,7 +216,7 @@ class Control:
     def _set_step(self, step: Step | None) -> None:
         if self._step:
             self._step.clear_traps()
-        self._step, self._step_reason = step, "step"
+        self._step, self._step_reason, self._entering = step, "step", None
         # Only during a step: V8 would also pass over a pause, a throw or a `debugger` statement in these files.
         skips = bool(step and step.keeps_to_own_code)
         if skips != self._skips_libraries:

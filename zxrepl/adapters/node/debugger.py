@@ -38,7 +38,7 @@ SETTINGS: Json = {
 }
 _RELAY_SECONDS = 5
 # A program that waits for a debugger has not read its command line yet.
-_ABOUT = "({ pid: process.pid, argv: process.argv ?? ['node'], waits: !process.execArgv })"
+_ABOUT = "globalThis.process?.execArgv ? { pid: process.pid, argv: process.argv } : { argv: ['node'], waits: true }"
 _CLOSE_PORT = "process._debugEnd()"
 _PORT_IS_OPEN = "Its inspector's port is open to every local user until you detach."
 

@@ -31,6 +31,7 @@ _CAPABILITIES = {
 }
 _ASYNC_DEPTH = 16
 _BINDING_SECONDS = 1
+_START_SECONDS = 5
 
 
 class Options(NamedTuple):
@@ -61,6 +62,7 @@ class NodeLink(Link):
         self.workers = Workers(inspector, self._adopt_worker)
         self._is_configured = asyncio.Event()
         self._is_worker = False
+        self._has_stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         inspector.on_event = self._on_event
         inspector.closed.add_done_callback(lambda _: self._on_close())
 
@@ -68,6 +70,7 @@ class NodeLink(Link):
         post = self.inspector.post
         if not self._is_worker:
             post("NodeRuntime.notifyWhenWaitingForDisconnect", enabled=True)
+            self._control.before_exit = self.workers.before_exit if self._options.children else None
         enabled = self.inspector.call("Debugger.enable", maxScriptsCacheSize=0)
         if self._options.async_stacks:
             post("Debugger.setAsyncCallStackDepth", maxDepth=_ASYNC_DEPTH)
@@ -98,8 +101,9 @@ class NodeLink(Link):
     def _tell(self, event: str, body: Json) -> None:
         if event == "stopped":
             self._values.forget()
-            if self._entry and not self._entry.done():
-                self._entry.set_result(None)
+            for awaited in (self._entry, self._has_stopped):
+                if awaited and not awaited.done():
+                    awaited.set_result(None)
         self._observer.event(self, event, body)
 
     def _on_event(self, method: str, params: Json) -> None:
@@ -139,8 +143,7 @@ class NodeLink(Link):
         self._observer.closed(self)
 
     async def do_configurationDone(self, arguments: Json) -> None:
-        if self._options.children and not self._is_worker:
-            await self._control.hold_exit_for(self.workers.before_exit)
+        if self._control.before_exit:
             self.workers.enable()
         if self._entry and not self._entry.done():
             await self._control.stop_on_entry(is_wanted=True)
@@ -209,10 +212,13 @@ class NodeLink(Link):
         await self._control.go_on()
 
     async def do_pause(self, arguments: Json) -> None:
-        # The engine asks again if the pause that Node has in store does not come.
-        starts_paused, self.starts_paused = self.starts_paused, False
-        if not starts_paused:
-            await self._control.halt()
+        if self.starts_paused and not self._has_stopped.done():
+            # With `--inspect-brk` a pause is on its way, and before it Node is not fit for another.
+            await first_of(self._has_stopped, seconds=_START_SECONDS)
+            self.starts_paused = False
+            if self._has_stopped.done():
+                return
+        await self._control.halt()
 
     def _frames(self) -> list[Frame]:
         if self._control.frames is None:

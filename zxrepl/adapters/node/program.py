@@ -13,7 +13,7 @@ from zxrepl.adapters.node import sourcemap
 from zxrepl.adapters.node.scripts import INSIDE
 from zxrepl.language.errors import Failure
 
-INSTALL = "Install Node.js 18 or newer: https://nodejs.org/"
+INSTALL = "Install Node.js 20 or newer: https://nodejs.org/"
 PRELOAD = str(INSIDE / "preload.cjs")
 _BUILT_AS = {".ts": ".js", ".tsx": ".js", ".mts": ".mjs", ".cts": ".cjs"}
 

@@ -116,6 +116,13 @@ class Scripts:
         """Evaluated code is not kept, as each of our own requests would add some."""
         return self._by_id.get(location.get("scriptId", "")) or Script(location.get("url", ""), "", self.roots)
 
+    def place_of(self, frame: Json) -> Place:
+        """A `return` pauses just past its end, which in minified code may be the start of another line's."""
+        location = frame["location"]
+        if "returnValue" in frame:
+            location = {**location, "columnNumber": max(location["columnNumber"] - 1, 0)}
+        return self.at(location).place(location)
+
     def named(self, url: str) -> Script:
         script = Script(url, "", self.roots)
         return self.by_path.get(script.path or "", script)

@@ -45,9 +45,8 @@ def frames_of(paused: Json, scripts: Scripts) -> list[Frame]:
 
 def _on_stack(raw_frames: list[Json], scripts: Scripts) -> Iterator[Frame]:
     for index, raw in enumerate(raw_frames):
-        script = scripts.at(raw["location"])
-        if not script.is_ours:
-            place = script.place(raw["location"])
+        if not scripts.at(raw["location"]).is_ours:
+            place = scripts.place_of(raw)
             yield Frame(name_of(raw), place, raw["scopeChain"], raw["this"], raw, len(raw_frames) - index)
 
 

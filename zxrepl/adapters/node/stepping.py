@@ -66,7 +66,7 @@ class Step:
     def _next_move(self, stack: list[Json]) -> str | None:
         top = stack[0]
         location, script = top["location"], self._scripts.at(top["location"])
-        place = script.place(location)
+        place = self._scripts.place_of(top)
         is_over = "returnValue" in top and is_top_level(top)  # That is past the file's last line.
         if script.is_ours or is_over or (self.keeps_to_own_code and not place.is_own):
             return self._way_back(stack)

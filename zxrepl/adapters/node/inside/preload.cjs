@@ -17,7 +17,7 @@ function startRelay(socketPath) {
   const workerData = { socketPath, hello, signals, RELEASED, LEAVING, LEFT };
   // With `stdout` and `stderr` the thread keeps its own, so the program's are not opened before it asks for them.
   const options = { workerData, execArgv: [], env: {}, stdout: true, stderr: true };
-  new Worker(join(__dirname, 'relay.cjs'), options).unref();
+  new Worker(join(__dirname, 'relay.cjs'), options).on('error', () => {}).unref();
   leaveBeforeExit(() => {
     Atomics.store(signals, LEAVING, 1);
     Atomics.notify(signals, LEAVING);
@@ -49,16 +49,25 @@ function leaveBeforeExit(leave) {
   };
 }
 
+// The parent process of `node --test` or `node --watch` has no inspector, and aborts if asked for one.
+function onlySupervises() {
+  const flags = [...process.execArgv, process.env.NODE_OPTIONS].join(' ');
+  const runsTests = /(^| )--test( |$)/.test(flags) && !/isolation[ =]none/.test(flags);
+  return runsTests || /(^| )--watch(-path)?( |=|$)/.test(flags);
+}
+
 function holdUntilConfigured({ socketPath, children, nodeOptions }) {
   if (!children) {
     delete process.env.ZXREPL_NODE;
     if (nodeOptions === null) delete process.env.NODE_OPTIONS;
     else process.env.NODE_OPTIONS = nodeOptions;
   }
-  if (process.features.inspector && existsSync(socketPath)) Atomics.wait(startRelay(socketPath), RELEASED, 0);
+  if (process.features.inspector && !process.permission && existsSync(socketPath)) {
+    Atomics.wait(startRelay(socketPath), RELEASED, 0);
+  }
 }
 
 module.exports = { startRelay };
-if (isMainThread && module.isPreloading && process.env.ZXREPL_NODE) {
+if (isMainThread && module.isPreloading && process.env.ZXREPL_NODE && !onlySupervises()) {
   holdUntilConfigured(JSON.parse(process.env.ZXREPL_NODE));
 }

@@ -12,6 +12,7 @@ const workers = new Set();
 let unfinished = '';
 
 function send(message) {
+  if (message.method === 'Debugger.scriptParsed' && !message.params.url) return; // Each of our requests makes one.
   socket.write(`${JSON.stringify(message)}\n`);
 }
 

@@ -1,7 +1,8 @@
 // Describes values as `console.log` would, at a bounded cost, and without running getters, traps or `inspect` hooks.
 // This is one expression, evaluated once in each JavaScript context. values.py calls the methods of its result.
 (() => {
-  const load = require; // The inspector lends `require` only for this one evaluation.
+  // The inspector lends `require` for this one evaluation; but not if it first did so before Node had started up.
+  const load = typeof require === 'function' ? require : globalThis.process.getBuiltinModule;
   const [{ Buffer }, { builtinModules }, process, { URL }] = ['buffer', 'module', 'process', 'url'].map(load);
   const { inspect, types } = load('util');
   const { getOwnPropertyDescriptor, getPrototypeOf, ownKeys } = Reflect;
