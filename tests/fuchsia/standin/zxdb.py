@@ -22,9 +22,8 @@ class Server:
     def __init__(self, port):
         self.scenario = scenario()
         self.listener = socket.create_server(("127.0.0.1", port))
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(shared("control"))
-        self.control = socket.create_server(shared("control"), family=socket.AF_UNIX)
+        self.control = socket.create_server(shared("new control"), family=socket.AF_UNIX)
+        os.replace(shared("new control"), shared("control"))  # Only now, since tests take it as the sign of readiness.
         self.client = self.requests = None
         self.unread, self.events, self.numbers = b"", [], itertools.count(1)
         self.system = System(self.scenario["source"], lambda event, body: self.events.append((event, body)))
