@@ -159,7 +159,7 @@ def test_pausing_when_busy_idle_or_blocked(zx):
     while (stop := zx("pause"))["function"] != "<event loop>":
         zx("continue --timeout 0")
     assert "waits for an event" in stop["note"]
-    assert zx.value("busy") == "false"
+    assert zx.value("[busy, typeof require]") == "[ false, 'function' ]"
     zx("step --timeout 0")
     zx("input two")
     assert pick(zx("wait"), "reason", "line") == ("step", 7)

@@ -164,12 +164,13 @@ class Breakpoints:
         found = (each for placed in self._placed.values() if placed.id in native_ids for each in placed.wanted)
         return [each for each in found if not each.function or functions.is_named(each.function, function)]
 
-    async def failure_of_condition(self, frame_id: str) -> str | None:
-        answer = await self._inspector.call(
-            "Debugger.evaluateOnCallFrame", callFrameId=frame_id, expression=_TAKE_FAILURE
-        )
-        failure: str | None = answer["result"].get("value")
-        return failure
+    async def described_hit(self, hit: list[Wanted], frame_id: str) -> Json:
+        body: Json = {"reason": "breakpoint", "hitBreakpointIds": [each.id for each in hit]}
+        if any(each.condition for each in hit):
+            where = {"callFrameId": frame_id, "expression": _TAKE_FAILURE}
+            if failure := (await self._inspector.call("Debugger.evaluateOnCallFrame", **where))["result"].get("value"):
+                body["note"] = f"The condition failed: {failure}"
+        return body
 
     async def _set_gates(self) -> None:
         if self._gated == self._needs() and (self.commonjs_gate or not self._gates):

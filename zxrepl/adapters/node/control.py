@@ -18,8 +18,9 @@ from zxrepl.language.errors import Failure
 _THROWS = ("exception", "promiseRejection")
 _IDLE_SECONDS = 0.05
 _BLOCKED_SECONDS = 1.5
-_EXIT_LISTENER = f"(each => (process.on('exit', each), each))(() => {{}}) //# sourceURL={OUR_SCHEME}exit"
-_IDLE = "No JavaScript is running: the program waits for an event."
+_EXIT_LISTENER = f"""process.listeners('exit').find((each) => each.name === 'zxrepl')
+    ?? process.on('exit', function zxrepl() {{}}).listeners('exit').at(-1) //# sourceURL={OUR_SCHEME}exit"""
+_IDLE = "None of the program's code is running: it waits for an event."
 _BLOCKED = "The program is inside a blocking call, such as `execSync`. Node says nothing until that returns."
 
 
@@ -42,7 +43,7 @@ class Control:
         self._unheard: Json | None = None
         self._skips_libraries = False
         self._wants_entry = False
-        self._entering: tuple[Script, int] | None = None
+        self._entering: tuple[Script, int] | None = None  # the first file to load, and how deep its loader is
         # A pause cannot be called off, and a step lives through a throw. Either may come when it is no longer wanted.
         self._is_pause_pending = False
         self._exit_gate: str | None = None
@@ -96,30 +97,13 @@ class Control:
         may_be_stray = self._is_pause_pending
         self._is_pause_pending &= reason in _THROWS or reason == "instrumentation"
         if reason == "instrumentation":
-            if self._wants_entry and self._scripts.at(stack[0]["location"]).is_own:
-                await self._aim_at_own_code("entry").trap([stack[0]["location"]])
-            await self.breakpoints.synchronise()
-            return self._send("resume")  # This is the one kind of pause that leaves a step as it was.
+            return await self._admit_module(stack[0]["location"])
         if reason == "Break on start":
             await self.prepare()  # Until now, a program that waited for us had too little of Node loaded.
-        throw: Throw | None = None
-        if reason in _THROWS:
-            throw = await self.throws.on_throw(paused)
-        elif self.throws.fatal_gate in native_ids:
-            throw = await self.throws.on_fatal(paused)
-        elif self._exit_gate in native_ids and self.before_exit:
-            await self.before_exit()
-        elif self.breakpoints.commonjs_gate in native_ids:
-            script = await self.breakpoints.admit_commonjs(stack[0]["callFrameId"])
-            self._entering = (script, len(stack)) if self._wants_entry and script.is_own else None
-        if throw:
+        if throw := await self._pass_gates(paused):
             return self._stop(throw.described(), throw.frames)
         if hit := self.breakpoints.hit(native_ids, name_of(stack[0])):
-            body: Json = {"reason": "breakpoint", "hitBreakpointIds": [each.id for each in hit]}
-            if any(each.condition for each in hit):
-                failure = await self.breakpoints.failure_of_condition(stack[0]["callFrameId"])
-                body |= {"note": f"The condition failed: {failure}"} if failure else {}
-            return self._stop(body)
+            return self._stop(await self.breakpoints.described_hit(hit, stack[0]["callFrameId"]))
         if self._halting or (reason == "Break on start" and self.heeds_start):
             return self._stop({"reason": "pause" if self._halting else "entry"})
         if self._entering:
@@ -130,6 +114,29 @@ class Control:
         if not (self._step or may_be_stray):
             return self._stop({"reason": "breakpoint"})  # A `debugger` statement.
         return await self.go_on(cut_short=False)
+
+    async def _admit_module(self, start: Json) -> None:
+        """This is the one kind of pause that leaves a step as it was, and at which none can begin."""
+        if self._wants_entry and self._scripts.at(start).is_own:
+            await self._aim_at_own_code("entry").trap([start])
+        await self.breakpoints.synchronise()
+        self._send("resume")
+        if self._halting:
+            self._inspector.post("Debugger.pause")
+
+    async def _pass_gates(self, paused: Json) -> Throw | None:
+        """Do what a pause of our own making is for. Returns the exception to stop at, if there is one."""
+        stack, native_ids = paused["callFrames"], paused.get("hitBreakpoints", [])
+        if paused["reason"] in _THROWS:
+            return await self.throws.on_throw(paused)
+        if self.throws.fatal_gate in native_ids:
+            return await self.throws.on_fatal(paused)
+        if self._exit_gate in native_ids and self.before_exit:
+            await self.before_exit()
+        elif self.breakpoints.commonjs_gate in native_ids:
+            script = await self.breakpoints.admit_commonjs(stack[0]["callFrameId"])
+            self._entering = (script, len(stack)) if self._wants_entry and script.is_own else None
+        return None
 
     def _approach_entry(self, script: Script, loaders_depth: int, depth: int) -> None:
         """Step over the compiling of a CommonJS file, which may be long, and then into the file."""
@@ -173,7 +180,8 @@ class Control:
     def _stop(self, body: Json, frames: list[Frame] | None = None) -> None:
         if frames is None and self._paused:
             frames = frames_of(self._paused, self._scripts)
-        if not frames and body["reason"] == "pause":
+        if body["reason"] == "pause" and not any((each.place.path or "").startswith("/") for each in frames or []):
+            frames = None
             body.setdefault("note", _IDLE)
         self.frames = frames or [nowhere("<blocked>" if self.is_blocked else "<event loop>")]
         if self._halting:
@@ -230,9 +238,9 @@ class Control:
             await self.on_paused(paused)
 
     async def halt(self) -> None:
-        if self._halting or self.frames is not None:
+        if self.frames is not None:
             return
-        halting = self._halting = asyncio.get_running_loop().create_future()
+        halting = self._halting = self._halting or asyncio.get_running_loop().create_future()
         self._set_step(None)
         if self._paused:
             return

@@ -15,7 +15,7 @@ from zxrepl.dap.connection import Refused
 from zxrepl.dap.framing import Json
 
 Kind = Literal["stepOver", "stepInto", "stepOut"]
-RETURNED_GROUP = "returned"
+_RETURNED_GROUP = "returned"
 # How many of V8's steps to spend looking for the user's code: when there is some to return to, and when there is none.
 _SHORT_DETOUR = 40
 _LONG_DETOUR = 500
@@ -104,13 +104,13 @@ class Step:
         """What a pause has described is forgotten when it ends."""
         if "objectId" not in value:
             return value
-        self._inspector.post("Runtime.releaseObjectGroup", objectGroup=RETURNED_GROUP)
+        self._inspector.post("Runtime.releaseObjectGroup", objectGroup=_RETURNED_GROUP)
         answer = await self._inspector.call(
             "Runtime.callFunctionOn",
             functionDeclaration="(value) => value",
             objectId=value["objectId"],
             arguments=[as_argument(value)],
-            objectGroup=RETURNED_GROUP,
+            objectGroup=_RETURNED_GROUP,
         )
         kept: Json = answer["result"]
         return kept

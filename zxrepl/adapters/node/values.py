@@ -101,7 +101,9 @@ class Values:
         self._evaluations += 1
         if frame.scopes and not frame.raw:
             source = await self._revived(frame, source)
-        elif not (frame.raw or frame.is_global):
+        elif frame.is_global:
+            source = f"(0, eval)({json.dumps(source)})"
+        elif not frame.raw:
             raise Failure("evaluation", "V8 keeps no variables of this frame.", "It awaits, or it has ended.")
         try:
             answer = await self._inspector.call(
