@@ -37,8 +37,7 @@ def share():
     }
     with session() as ours:
         paths = {each["name"]: each.get("path") for each in ours.run("adapters")["adapters"]}
-        for name, (suffix, directly) in ways.items():
-            source = f"loop{suffix}"
+        for name, (source, directly) in ways.items():
             measure, build = f"Our share of a step: {name}", _BUILDS[source].split()
             if not (paths[name] and shutil.which(build[0])):
                 yield Row(measure, "not installed", "", "+3 ms", False)

@@ -28,6 +28,8 @@ def main(session: str) -> None:
 
     gc.freeze()
     gc.enable()
+    # asyncio asks for 256 KB at each read. Until glibc has freed a larger block, it maps new memory for each.
+    bytearray(1 << 20)
     level = logging.DEBUG if os.environ.get("ZXREPL_LOG") == "debug" else logging.WARNING
     logging.basicConfig(level=level, format="%(asctime)s %(name)s: %(message)s")
 

@@ -20,6 +20,7 @@ if __name__ == "__main__" and _ADDS_TO_PATH:
 _MODULES_AT_START = set(sys.modules)
 
 import contextlib  # noqa: E402
+import gc  # noqa: E402
 import importlib.machinery  # noqa: E402
 import importlib.util  # noqa: E402
 import os  # noqa: E402
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
 _HERE = os.path.dirname(__file__)
 # pydevd imports these for a console that we never use, and they take a third of its start-up.
-_UNUSED = ("xmlrpc", "xmlrpc.client", "xmlrpc.server", "http", "http.server", "pydoc")
+_UNUSED = ("xmlrpc", "xmlrpc.client", "xmlrpc.server", "http", "http.server")
 # Until it has looked for another debugger this calls no Python code, in which that debugger might halt it.
 _INJECTED = """
 import os, sys, _io
@@ -42,7 +43,8 @@ if holder and holder.global_dbg and not holder.global_dbg.pydb_disposed:
 else:
     names = dict(__name__="_zxrepl_bootstrap", __file__={bootstrap!r})
     exec(compile(_io.FileIO({bootstrap!r}).readall(), {bootstrap!r}, "exec"), names)
-    names["connect"]({address!r}, {debugpy_directory!r}, os.path.basename(sys.argv[0]), optional=True, wait=False)
+    name = os.path.basename(sys.argv[0])
+    names["connect"]({address!r}, {debugpy_directory!r}, name, optional=True, is_running=True)
 """
 
 
@@ -150,7 +152,9 @@ def _without_our_frames(hook: Callable[..., Any]) -> Callable[..., Any]:
     return report
 
 
-def connect(address: str, debugpy_directory: str, name: str, *, optional: bool = False, wait: bool = True) -> Any:
+def connect(
+    address: str, debugpy_directory: str, name: str, *, optional: bool = False, is_running: bool = False
+) -> Any:
     """Returns the `session` module, or None if the agent is not in place."""
     stream = socket.socket(socket.AF_UNIX)
     try:
@@ -160,20 +164,20 @@ def connect(address: str, debugpy_directory: str, name: str, *, optional: bool =
         if optional:
             return None  # The debugger has left. Its leaving must not break the program.
         raise
-    session = _import_debugger(debugpy_directory)
+    session = _import_debugger(debugpy_directory, is_alone=not is_running)
 
     def hello() -> dict[str, Any]:
         return {"pid": os.getpid(), "name": name, "agent": bool(session), "path": sys.path}
 
     if session:
-        session.start(stream, debugpy_directory, hello, wait=wait)
+        session.start(stream, debugpy_directory, hello, wait=not is_running)
     else:
         _connect_publicly(stream, hello())
     return session
 
 
-def _import_debugger(debugpy_directory: str) -> Any:
-    with _traceless_import():
+def _import_debugger(debugpy_directory: str, *, is_alone: bool = True) -> Any:
+    with _traceless_import(), _hurried() if is_alone else contextlib.nullcontext():
         _load_package("debugpy", debugpy_directory)
         try:
             _load_package("_zxrepl", _HERE)
@@ -189,32 +193,38 @@ def _traceless_import() -> Iterator[None]:
     environment, path, writes_none = dict(os.environ), list(sys.path), sys.dont_write_bytecode
     sys.dont_write_bytecode = False  # Or each launch on a Python other than zxrepl's compiles pydevd, for a second.
     os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"
-    deferred = {name: _Deferred(name) for name in _UNUSED if name.partition(".")[0] not in sys.modules}
-    sys.modules.update(deferred)
     try:
         yield
     finally:
-        for name, module in deferred.items():
-            if sys.modules.get(name) is module:
-                del sys.modules[name]
         sys.path[:], sys.dont_write_bytecode = path, writes_none
         for name in set(os.environ) - set(environment):
             del os.environ[name]
         os.environ.update((name, value) for name, value in environment.items() if os.environ.get(name) != value)
 
 
-class _Deferred(types.ModuleType):
-    """Stands in for a module, and imports the real one when something of it is wanted."""
+@contextlib.contextmanager
+def _hurried() -> Iterator[None]:
+    """Short cuts for an import, while the program has no thread that could notice them."""
+    hollow = {name: _Hollow(name) for name in _UNUSED if name.partition(".")[0] not in sys.modules}
+    sys.modules.update(hollow)
+    collects = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        for name in hollow:
+            del sys.modules[name]
+        if collects:
+            gc.enable()
+
+
+class _Hollow(types.ModuleType):
+    """Stands in for a module whose names are checked for, but never used."""
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
-        if f"{self.__name__}.{name}" in _UNUSED:
-            return _Deferred(f"{self.__name__}.{name}")
-        for each in _UNUSED:
-            if isinstance(sys.modules.get(each), _Deferred):
-                del sys.modules[each]
-        return getattr(importlib.import_module(self.__name__), name)
+        return sys.modules.get(f"{self.__name__}.{name}") or type(name, (), {})
 
 
 def _load_package(name: str, directory: str) -> None:
