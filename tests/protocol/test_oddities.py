@@ -94,6 +94,15 @@ def test_a_late_answer_never_overwrites_a_newer_stop(zx, adapter, toy):
     assert pick(zx("pause"), "reason", "stop") == ("pause", 3)
 
 
+def test_a_pause_that_is_called_a_signal(zx, adapter, toy):
+    adapter.handlers["pause"] = lambda script, request: (
+        script.stop("exception", description="signal SIGSTOP"),
+        script.answer(request),
+    )
+    zx("continue --timeout 0")
+    assert pick(zx("pause"), "reason", "exception") == ("pause", None)
+
+
 def test_a_refused_move_leaves_the_stop_standing(zx, adapter, toy):
     for move in ("continue", "next"):
         adapter.handlers[move] = lambda script, request: script.refuse(request, "Not now.")

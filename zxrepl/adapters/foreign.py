@@ -109,6 +109,8 @@ class ForeignLink(StandardLink):
         body = tidy(body)
         if event == "stopped":
             self._items.clear()
+            if body.get("description") == "signal SIGSTOP":  # How lldb-dap reports a pause.
+                body["reason"] = "pause"
             if "threadId" in body and not body.get("allThreadsStopped"):
                 self._halted.add(body["threadId"])
             if self._withdrawn and body.get("reason") == "breakpoint" and not body.get("hitBreakpointIds"):

@@ -60,7 +60,7 @@ def content(variable: Json) -> Json:
 
 
 def is_cut_string(variable: Json) -> bool:
-    return variable["kind"] == Kind.STRING and len(variable["value"].encode(errors="replace")) < variable["len"]
+    return bool(variable["kind"] == Kind.STRING and len(variable["value"].encode(errors="replace")) < variable["len"])
 
 
 def spell(variable: Json, *, typed: bool = True) -> str:
