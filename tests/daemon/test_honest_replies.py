@@ -28,3 +28,15 @@ def test_a_value_too_long_to_compare_or_to_have_been_kept(zx):
     assert pick(zx("next"), "changed", "unchecked") == ({}, ["xs"])
     zx("back")
     zx.fails(zx("print xs")["more"], "not_captured")
+
+
+def test_following_more_passes_an_item_that_is_too_large(zx):
+    zx.write("wide.py", "wide = {str(n) * 100: n for n in range(8)}\npass\n")
+    zx("launch wide.py -b wide.py:2")
+    text, line = "", f"variables {zx('print wide')['ref']}"
+    while line:
+        reply = zx(f"{line} --max-bytes 256")
+        text += reply.get("text", "")
+        text += "".join(each["name"] for each in reply.get("variables", []))
+        line = reply.get("more")
+    assert all(str(n) * 100 in text for n in range(8))

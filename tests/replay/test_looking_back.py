@@ -1,4 +1,5 @@
 from support.driver import pick
+from support.processes import eventually
 
 COUNTING = """
     def grow(items, n):
@@ -96,3 +97,11 @@ def test_capturing_can_begin_at_a_stop(orders):
     assert orders.shell_json("--capture", "-c", "next")[0] == 0
     orders("back")
     assert orders.value("items[0].qty") == "10"
+
+
+def test_a_stop_that_nobody_waited_for_has_its_locals(zx):
+    zx.write("counting.py", COUNTING)
+    zx("launch counting.py -b counting.py:9 --timeout 0")
+    eventually(lambda: zx("get-state")["state"] == "stopped")
+    zx("continue")
+    assert zx("back")["locals"]["total"] == "0"

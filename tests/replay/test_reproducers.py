@@ -106,7 +106,7 @@ def test_exploring(saved, zx):
     assert zx(f"variables {zx('scopes')['scopes'][0]['ref']}")["variables"][0]["name"] == "customer"
     assert zx("frame 1")["function"] == "main"
     assert "items" in zx("locals")["locals"]
-    for line in ("p subtotal * 3", "list /etc/passwd:1", "break orders.py:1", "run", "kill", "exec 1", "trace 3 x"):
+    for line in ("p subtotal * 3", "list /etc/passwd:1", "break orders.py:1", "run", "exec 1", "trace 3 x"):
         zx.fails(line, "not_captured")
     assert zx.another("someone")("get-state")["state"] == "idle"
 
@@ -120,6 +120,19 @@ def test_exploring(saved, zx):
     assert zx("back")["stop"] == 2
     assert zx("reproducer close")["state"] == "idle"
     zx.fails("stack", "no_program")
+
+
+def test_an_open_reproducer_stays_apart_from_the_live_session(saved, zx):
+    zx("shutdown")
+    zx.write("mine.py", "input()\n")
+    zx("launch mine.py --timeout 0")
+    zx("reproducer open bug.zxr")
+    zx.fails("launch absent.py --replace", "not_found")
+    assert zx("kill")["state"] == "exited"
+    assert zx.value("customer") == "'ACME'"
+    assert zx("launch mine.py --stop-on-entry")["file"] == zx("context")["file"] == "mine.py"
+    with open(zx("reproducer status")["journal"]) as journal:
+        assert "ACME" not in journal.read()
 
 
 def test_commands_after_a_replay_explore_it(saved, zx):
@@ -153,6 +166,7 @@ def test_a_killed_daemon_leaves_enough(orders):
     orders("run")
     assert orders("reproducer generate now.zxr")["holds"]["stops"] == 1
     assert orders("reproducer generate then.zxr --previous")["holds"]["stops"] == 2
+    assert orders("reproducer rerun now.zxr")["commands"] == 1
 
 
 def test_shutdown_removes_the_journal_unless_capturing(orders):

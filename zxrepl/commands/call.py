@@ -87,7 +87,7 @@ class Call:
             raise needs_the_present(self)
         if inspector := self.run().inspector:
             return inspector
-        if not self.run().live_processes():
+        if self.run().attaches_many and not self.run().live_processes():
             raise Failure("not_stopped", "No process is attached yet.", "`attach` adds one; `wait` waits for a stop.")
         raise Failure("not_stopped", "The program is running.", "`pause` stops it; `wait` waits until it stops.")
 

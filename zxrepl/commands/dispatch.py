@@ -28,7 +28,7 @@ class Dispatcher:
         self.session = session
         self._numbers = itertools.count(1)
         self._calls: dict[int, Call] = {}
-        self._cut_replies: dict[int, str] = {}
+        self._cut_replies: dict[int, tuple[str, str | None]] = {}  # each as JSON, and its own `more`
         self._cut_numbers = itertools.count(1)
 
     def submit(self, request: Request, home: str | None, respond: Callable[[Json], None]) -> int:
@@ -120,7 +120,7 @@ class Dispatcher:
 
     def _cut_down(self, reply: Json, budget: int) -> Json:
         number = next(self._cut_numbers)
-        self._cut_replies[number] = to_json(reply)
+        self._cut_replies[number] = to_json(reply), reply.get("more")
         if len(self._cut_replies) > limits.CUT_REPLIES:
             del self._cut_replies[next(iter(self._cut_replies))]
         return squeeze(reply, budget, f"more {number}")
@@ -130,4 +130,5 @@ class Dispatcher:
             raise Failure(
                 "not_found", f"There is no cut reply {number}.", f"Only the last {limits.CUT_REPLIES} are kept."
             )
-        return values.text_page(call, self._cut_replies[number], start, f"more {number}")
+        text, afterwards = self._cut_replies[number]
+        return values.text_page(call, text, start, f"more {number}", afterwards)

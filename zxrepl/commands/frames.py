@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from dataclasses import replace
 from typing import cast
 
 from zxrepl.commands.budget import clip, cut, page
@@ -35,6 +36,10 @@ async def _fresh_threads(call: Call) -> list[Thread]:
     return [each for each in call.threads() if call.invocation.process in (None, each.process.number)]
 
 
+def _scope(call: Call) -> str:
+    return f" --process {call.invocation.process}" if call.invocation.process else ""
+
+
 @handles("threads")
 async def threads(call: Call, start: int) -> replies.Threads:
     listed, found = [], await _fresh_threads(call)
@@ -47,12 +52,12 @@ async def threads(call: Call, start: int) -> replies.Threads:
         listed.append(described)
     selected: Json = {}
     with contextlib.suppress(Failure):
-        selected["selected"] = call.thread().id
+        selected["selected"] = replace(call, invocation=call.invocation._replace(process=None)).thread().id
     return page(
         lambda some: cast(replies.Threads, {"threads": some, **selected}),
         listed,
         call.budget,
-        lambda count: f"threads --start {start + count}",
+        lambda count: f"threads{_scope(call)} --start {start + count}",
     )
 
 
@@ -141,13 +146,13 @@ async def stack(
             reply["note"] = f"Frames from {len(found.frames)} on were not recorded."
         return reply
 
-    same_size = "" if levels == limits.STACK_FRAMES else f" --levels {levels}"
+    manner = ("" if levels == limits.STACK_FRAMES else f" --levels {levels}") + " --raw" * raw
     goes_on = len(found.frames) > end
     return page(
         build,
         frames,
         call.budget,
-        lambda count: f"stack {thread.id} --start {start + _frames_in(frames[:count])}{same_size}",
+        lambda count: f"stack {thread.id} --start {start + _frames_in(frames[:count])}{manner}",
         goes_on=goes_on,
     )
 
@@ -188,17 +193,24 @@ async def _merged_stacks(call: Call, levels: int, start: int, raw: bool) -> repl
         merged |= {"blocked": True} if call.state_of(members[0]) == "blocked" else {}
         stacks.append({**merged, "frames": _describe_all(call, frames[: levels or None], raw)})
         if 0 < levels < len(frames):
-            more = f"stack {members[0].id} --start {levels}"
+            stacks[-1] = cut(stacks[-1], f"stack {members[0].id} --start {levels}" + " --raw" * raw)
+            more = more if more not in (None, "threads") else stacks[-1]["more"]
         elif len(members) > _MERGED_IDS:
             more = more or "threads"
 
+    notes = [f"The stacks of {unseen} threads were not recorded."] if unseen else []
+    running = dict.fromkeys(each.process.id for each in call.threads() if call.state_of(each) == "running")
+    if running and not call.invocation.process:
+        notes.append(f"Left out, as running: {', '.join(running)}.")
+
     def build(some: list[replies.MergedStack]) -> replies.Stack:
         reply: replies.Stack = {"stacks": some}
-        if unseen:
-            reply["note"] = f"The stacks of {unseen} threads were not recorded."
+        if notes:
+            reply["note"] = " ".join(notes)
         return cut(reply, more) if more else reply
 
-    return page(build, stacks, call.budget, lambda count: f"stack --all --levels {levels} --start {start + count}")
+    again = f"stack --all{_scope(call)} --levels {levels}" + " --raw" * raw
+    return page(build, stacks, call.budget, lambda count: f"{again} --start {start + count}")
 
 
 @handles("async-backtrace")

@@ -21,11 +21,8 @@ _SHOW_THE_STOP = frozenset(
     "context threads process thread frame up down stack backtrace list ll locals print scopes variables value "  # noqa: SIM905
     "display undisplay get-state".split()
 )
-_NEED_NO_PROGRAM = frozenset(
-    {"history", "back", "forward", "visit", "reproducer open", "reproducer close", "output", "breakpoints", "events"}
-)
+_NEED_NO_PROGRAM = frozenset({"history", "back", "forward", "visit", "reproducer open", "output", "breakpoints"})
 _NEED_THE_PRESENT = frozenset({"registers", "modules", "raw", "dap"})
-_LEAVE_A_REPRODUCER = frozenset({"launch", "attach", "connect"})
 
 
 async def perform(call: Call, handle: Callable[[Call], Awaitable[Mapping[str, Any]]]) -> Mapping[str, Any]:
@@ -35,7 +32,7 @@ async def perform(call: Call, handle: Callable[[Call], Awaitable[Mapping[str, An
         call.budget -= _PAST_BYTES
         reply = await handle(call)
         return {**reply, "past": True} if call.is_in_past else reply
-    if command.effect is Effect.MOVES and client.recording and command.name not in _LEAVE_A_REPRODUCER:
+    if command.effect is Effect.MOVES and client.recording:
         return await _play(call)
     if command.effect is Effect.MOVES:
         return await _in_the_present(call, handle)
@@ -46,7 +43,6 @@ async def perform(call: Call, handle: Callable[[Call], Awaitable[Mapping[str, An
 
 async def _in_the_present(call: Call, handle: Callable[[Call], Awaitable[Mapping[str, Any]]]) -> Mapping[str, Any]:
     client, before, seq = call.client, replace(call.client), call.session.events.seq
-    client.recording = None
     client.visit(None)
     try:
         return await handle(call)
@@ -192,6 +188,6 @@ async def open_reproducer(call: Call, file: str) -> replies.RunReport:
 
 @handles("reproducer close")
 async def close_reproducer(call: Call) -> replies.RunReport:
-    call.client.recording = None
+    """The daemon has let the reproducer go already, so this says what the client has come back to."""
     call.client.visit(None)
     return await run_report(call, call.session.run, ask=False) if call.session.run else {"state": "idle"}

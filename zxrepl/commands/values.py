@@ -79,13 +79,14 @@ async def value_(call: Call, ref: int, start: int) -> replies.Text:
     return text_page(call, await call.inspector().whole_text(*call.referent(ref)), start, f"value {ref}")
 
 
-def text_page(call: Call, text: str, start: int, command: str) -> replies.Text:
+def text_page(call: Call, text: str, start: int, command: str, afterwards: str | None = None) -> replies.Text:
+    """`afterwards` is the `more` of the last page."""
     return page(
         lambda some: replies.Text(text=some, start=start, total=len(text)),
         text[start : start + call.budget],
         call.budget,
-        lambda count: f"{command} --start {start + count}",
-        goes_on=len(text) > start + call.budget,
+        lambda count: afterwards if afterwards and start + count >= len(text) else f"{command} --start {start + count}",
+        goes_on=len(text) > start + call.budget or afterwards is not None,
     )
 
 

@@ -14,13 +14,15 @@ from zxrepl.client import Paths
 from zxrepl.commands.call import relative_to
 from zxrepl.commands.dispatch import Dispatcher
 from zxrepl.config import Config
-from zxrepl.daemon.files import ConfigCache, SessionFile
+from zxrepl.daemon.config_cache import ConfigCache
 from zxrepl.daemon.peer import Leaving, Peer
 from zxrepl.daemon.recorder import Recorder
+from zxrepl.daemon.viewers import Viewers
 from zxrepl.dap.framing import Json
 from zxrepl.engine.outside import Outside
 from zxrepl.engine.session import Session
 from zxrepl.host.world import LiveWorld
+from zxrepl.journal.session_file import SessionFile
 from zxrepl.language import limits
 from zxrepl.language.errors import Failure
 from zxrepl.language.parser import expand_alias
@@ -44,7 +46,7 @@ class Daemon:
         self._recorder = Recorder(self.paths, is_on=self._config.journal)
         outside = Outside(self.world, self._recorder.journal)
         self.session = Session(outside)
-        self.dispatcher = Dispatcher(self.session)
+        self._viewers = Viewers(Dispatcher(self.session), self.world)
         self.world.tell, self.world.on_output, self.world.run_command = outside.hear, self._on_output, self._run_command
         self.world.on_environment = self._recorder.journal.keep_out
         self.session.events.listeners.append(self._on_event)
@@ -105,14 +107,14 @@ class Daemon:
         body = {"line": expand_alias(request.text, self._config.aliases)} if "line" in request.body else request.body
         return request._replace(body=body, cwd=cwd, env=env)
 
-    def submit(self, request: Request, respond: Callable[[Json], None]) -> int:
+    def submit(self, request: Request, respond: Callable[[Json], None]) -> Callable[[], None]:
         def finish(reply: Json) -> None:
             self._save()
             respond(reply)
             if self._has_removed_files:
                 self._leaving.set()
 
-        return self.dispatcher.submit(request, (request.env or {}).get("HOME"), finish)
+        return self._viewers.submit(request, finish)
 
     def _save(self) -> None:
         if not self._is_shut_down and not self._leaving.is_set():

@@ -1,6 +1,7 @@
 """One client's connection: lines in, replies out in the same order, or a stream of events."""
 
 import asyncio
+from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
 from zxrepl.adapters.output import Output
@@ -34,7 +35,7 @@ class Peer(asyncio.Protocol):
         self._daemon = daemon
         self._transport: asyncio.Transport
         self._unread = bytearray()
-        self._running: int | None = None
+        self._abandon_running: Callable[[], None] | None = None  # set while a command runs
         self._is_skipping = False  # through the rest of an oversized line
         self._is_choked = False
         self._is_our_client = False
@@ -54,14 +55,14 @@ class Peer(asyncio.Protocol):
     def eof_received(self) -> bool:
         self._has_finished_asking = True
         self._unread += b"\n"
-        if self._running and self._has_gone():
-            self._daemon.dispatcher.abandon(self._running)
+        if self._abandon_running and self._has_gone():
+            self._abandon_running()
         self._proceed()
         return not (self._follower and self._has_gone())
 
     def connection_lost(self, exc: Exception | None) -> None:
-        if self._running:
-            self._daemon.dispatcher.abandon(self._running)
+        if self._abandon_running:
+            self._abandon_running()
         if self._follower:
             self._daemon.session.events.listeners.remove(self._stream_event)
         self._daemon.on_peer_lost(self)
@@ -85,7 +86,7 @@ class Peer(asyncio.Protocol):
         return False
 
     def _proceed(self) -> None:
-        while not (self._running or self._is_choked or self._follower or self._transport.is_closing()):
+        while not (self._abandon_running or self._is_choked or self._follower or self._transport.is_closing()):
             end = self._unread.find(b"\n")
             if (len(self._unread) if end < 0 else end) > limits.REQUEST_BYTES and not self._is_skipping:
                 self._is_skipping = True
@@ -112,12 +113,12 @@ class Peer(asyncio.Protocol):
             # Our own client waits for its reply. If it has given up, on a frozen daemon say, it has told its user so.
             if not (self._is_our_client and self._has_gone()):
                 request = self._daemon.admit(request)
-                self._running = self._daemon.submit(request, lambda reply: self._respond(request, reply))
+                self._abandon_running = self._daemon.submit(request, lambda reply: self._respond(request, reply))
         except Failure as failure:
             self.send(failure.reply())
 
     def _respond(self, request: Request, reply: Json) -> None:
-        self._running = None
+        self._abandon_running = None
         self.send(reply)
         if reply.get("event") == FOLLOWING and not self._transport.is_closing():
             self._follow(request, reply["seq"])
@@ -162,6 +163,6 @@ class Peer(asyncio.Protocol):
     def say_goodbye(self) -> None:
         if self._follower:
             self.send({"event": "shutdown"})
-        elif self._is_our_client and not self._running:
+        elif self._is_our_client and not self._abandon_running:
             self.send(Leaving().reply())  # For a request that is on its way.
         self._transport.close()

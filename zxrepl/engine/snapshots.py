@@ -16,6 +16,7 @@ _DEEPEST = 100
 # Each table has the fields that are stored as they are. Their names are part of the file format.
 _VALUE = {"name": str, "text": str, "type": str, "role": str, "total": int, "items": int, "whole_text": str}
 _FRAME: dict[str, type] = {"address": str, "origin": str}
+_ENDING = {"exit_code": int, "signal": str, "output": str, "note": str}
 _STOP = {
     "number": int,
     "run": int,
@@ -76,10 +77,7 @@ def read_recording(outside: Outside, path: str, stored: Json) -> Recording:
         for previous, stop in zip([None, *stops], stops, strict=False):
             stop.sources = sources.get(stop.run) or Sources(None)
             stop.follow(previous)
-        ending = stored["ending"] and {
-            "state": "exited",
-            **_read_fields(stored["ending"], {"exit_code": int, "signal": str, "output": str, "note": str}),
-        }
+        ending = None if stored["ending"] is None else {"state": "exited", **_read_fields(stored["ending"], _ENDING)}
         return Recording(path, _as(str, stored["directory"]), stops, cast(RunReport | None, ending), stored["output"])
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise Failure("bad_file", f"{path} is corrupt: a recorded stop makes no sense ({error!r:.200}).") from None
@@ -93,6 +91,8 @@ def _read_stop(outside: Outside, stored: Json) -> Stop:
         process = processes.setdefault(number, Process(outside, 0, number, name, None, {}))
         threads[each["id"]] = Thread(_as(int, each["id"]), _as(int, each["native_id"]), process, _as(str, each["name"]))
     stop = Stop(threads[stored["thread"]], cast(Any, _as(str, stored["reason"])), **_read_fields(stored, _STOP))
+    if stop.frame < 0:
+        raise ValueError("its frame is negative")
     stop.notes = [_as(str, note) for note in stored.get("notes", [])]
     if "exception" in stored:
         stop.exception = cast(Raised, _read_fields(stored["exception"], dict.fromkeys(Raised.__annotations__, str)))

@@ -71,6 +71,9 @@ class Triage:
             await self._complete(halt, inspector)
             if self._session.is_capturing:
                 await capture(inspector, self._run)
+            elif not self._run.awaited_by and inspector.stop.place:
+                with contextlib.suppress(Failure):  # No report may ever ask for them, yet `back` and `history` will.
+                    await inspector.locals(inspector.stop.place)
         except Failure as failure:
             inspector.stop.notes.append(failure.message)
         except Exception as error:

@@ -112,6 +112,13 @@ def read(path: str) -> Archive:
         return Archive(reader.manifest, records, reader.stops(), reader.text("output.txt"))
 
 
+def read_manifest(path: str) -> dict[str, Any]:
+    with _reading(path) as reader:
+        for name in ("journal.jsonl", "stops.jsonl", "output.txt"):
+            reader.text(name)  # Reading it checks its sum.
+        return reader.manifest
+
+
 def read_for_exploring(path: str) -> dict[str, Any]:
     """All that `reproducer open` needs. The journal is not among it, so a file opens even if it cannot be replayed."""
     with _reading(path) as reader:

@@ -39,6 +39,8 @@ class Masker:
 
     def may_be_in(self, encoded: str) -> bool:
         """A quick test on JSON text, for sparing most records the slow one."""
+        if self._patterns:
+            return True
         return bool(self._ends) and (any(end in encoded for end in self._ends) or bool(_EXCERPT.search(encoded)))
 
     def mask(self, data: Any, key: str = "") -> Any:

@@ -43,6 +43,7 @@ SNAPSHOTS = _limit(1000, "stops", "Earlier stops that a live session can look ba
 SNAPSHOT_BYTES = _limit(16 * MIB, "bytes", "Memory for those stops, beyond which the oldest are forgotten")
 JOURNAL_BYTES = _limit(64 * MIB, "bytes", "A session's journal")
 REPRODUCER_BYTES = _limit(192 * MIB, "bytes", "A reproducer, unpacked")
+OPEN_REPRODUCERS = _limit(16, "clients", "Clients with a reproducer open, beyond which the first one's is closed")
 CAPTURE_THREADS = _limit(16, "threads", "Stacks that `--capture` saves at a stop")
 CAPTURE_FRAMES = _limit(100, "frames", "Frames whose variables it saves")
 CAPTURE_DEPTH = _limit(3, "levels", "How far it looks into each variable, taking one page at each level")

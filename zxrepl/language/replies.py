@@ -160,7 +160,7 @@ class Frame(Place, total=False):
     origin: str
 
 
-class MergedStack(TypedDict):
+class MergedStack(Reply):
     thread_ids: list[int]
     count: NotRequired[int]
     name: NotRequired[str]

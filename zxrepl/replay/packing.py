@@ -4,7 +4,7 @@ import json
 import os
 import platform
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import cast
 
 from zxrepl import __version__
@@ -80,7 +80,7 @@ def generate(
 
 
 def info(path: str) -> Reproducer:
-    return describe(path, archive.read(path).manifest)
+    return describe(path, archive.read_manifest(path))
 
 
 def describe(path: str, manifest: Json) -> Reproducer:
@@ -131,13 +131,23 @@ def _read_journal(path: str) -> tuple[list[Record], str | None, int]:
     """Its records; why it ended early, if it did; and how many places were masked as it was written."""
     try:
         with open(path, "rb") as file:
-            # A daemon that was killed may have left half a line.
-            records = [json.loads(line) for line in file if line.endswith(b"\n")]
+            records = list(_whole_records(file))
     except OSError as error:
         raise unreadable(path, error) from None
     ended = next((each["why"] for each in records if each["kind"] == "end"), None)
     masked = sum(each["places"] for each in records if each["kind"] == "masked")
     return _without_host([each for each in records if each["kind"] not in ("end", "masked")]), ended, masked
+
+
+def _whole_records(lines: Iterable[bytes]) -> Iterator[Record]:
+    for number, line in enumerate(lines, 1):
+        if not line.endswith(b"\n"):
+            return  # The daemon was killed as it wrote, so no reply depended on this.
+        try:
+            yield json.loads(line)
+        except ValueError:
+            yield {"kind": "end", "why": f"line {number} is damaged"}
+            return
 
 
 def _without_host(records: list[Record]) -> list[Record]:

@@ -10,7 +10,7 @@ from zxrepl.journal import secrets
 from zxrepl.journal.archive import is_source
 from zxrepl.journal.masking import Masker
 from zxrepl.journal.secrets import Secret
-from zxrepl.journal.writer import Record
+from zxrepl.journal.writer import Record, as_lines
 from zxrepl.language.errors import Failure
 from zxrepl.language.parser import parse_line
 
@@ -19,21 +19,14 @@ _ENV_OPTION = re.compile(r"""(?<!\S)--env(?:=|\s+)((?:'[^']*'|"(?:\\.|[^"\\])*"|
 
 def mask(records: list[Record], masker: Masker) -> list[Record]:
     """The masker learns the secrets that the records reveal, and counts what it hides."""
-    records = [_without_environment(record, masker) for record in records]
+    records = [_without_environment(each, masker) if _may_set_environment(each) else each for each in records]
     masker.learn(_secrets_in(records))
-    return [masker.mask(record) for record in records]
+    return [masker.mask(each) if masker.may_be_in(as_lines([each])) else each for each in records]
 
 
 def without_sources(records: list[Record]) -> list[Record]:
     """Each file's length stays, so that a breakpoint's line is accepted as it was."""
-    opened = {each["id"] for each in records if each["kind"] == "ask" and each["topic"] == "reproducer"}
-
-    def stripped(record: Record) -> Record:
-        if record["kind"] == "answer" and record["id"] in opened and "result" in record:
-            return {**record, "result": {**record["result"], "sources": []}}
-        return {**record, "result": len(split_lines(record["result"]))} if is_source(record) else record
-
-    return [stripped(record) for record in records]
+    return [{**each, "result": len(split_lines(each["result"]))} if is_source(each) else each for each in records]
 
 
 def _secrets_in(records: list[Record]) -> Iterator[Secret]:
@@ -61,6 +54,11 @@ def rewrite_env_options(line: str, rewrite: Callable[[str], str]) -> str:
     return _ENV_OPTION.sub(replacement, line)
 
 
+def _may_set_environment(record: Record) -> bool:
+    is_restored = record["kind"] == "news" and record["news"]["what"] == "restored"
+    return is_restored or record["kind"] == "command" or "target" in record.get("details", ())
+
+
 def _without_environment(data: Any, masker: Masker, key: str = "") -> Any:
     """Hide the value of every `--env NAME=VALUE`, in a line, in a JSON request, and in what they became."""
 
@@ -78,6 +76,6 @@ def _without_environment(data: Any, masker: Masker, key: str = "") -> Any:
         return hidden(data)
     if isinstance(data, list):
         return [_without_environment(item, masker, key if isinstance(item, str) else "") for item in data]
-    if isinstance(data, dict) and data.get("kind") not in ("answer", "look", "reply"):
+    if isinstance(data, dict):
         return {name: _without_environment(item, masker, name) for name, item in data.items()}
     return data

@@ -5,9 +5,10 @@ import os
 import re
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from zxrepl.client import Connection
+from zxrepl.client import Connection, Paths
 from zxrepl.dap.framing import Json
 from zxrepl.journal import archive
+from zxrepl.journal.session_file import SessionFile
 from zxrepl.journal.writer import Record
 from zxrepl.language import limits
 from zxrepl.language.replies import Rerun
@@ -17,7 +18,9 @@ from zxrepl.replay.compare import Comparison
 from zxrepl.replay.player import effect_of, request_of
 from zxrepl.replay.privacy import rewrite_env_options
 
-_VARY_BY_RUN = frozenset({"pid", "daemon_pid", "socket", "session", "native_id", "address", "seq", "events", "more"})
+_VARY_BY_RUN = frozenset(
+    {"pid", "daemon_pid", "socket", "session", "native_id", "address", "seq", "request_seq", "events", "more"}
+)
 _MOST_CLIENTS = 64
 _HINT = "`reproducer open` shows the recorded run."
 
@@ -36,6 +39,8 @@ def rerun(path: str, cwd: str) -> Rerun:
             for record in records:
                 if record["kind"] == "command":
                     running[record["number"]] = _begin(threads, session, record, cwd)
+                elif record["kind"] == "news" and record["news"].get("what") == "restored":
+                    _restore(session, record["news"]["saved"])
                 elif record["kind"] in ("reply", "abandon") and record["number"] in running:
                     command, connection, pending = running.pop(record["number"])
                     reply = _reply_of(pending) if record["kind"] == "reply" else None
@@ -62,6 +67,12 @@ def _begin(
     # What `--env` set is not in the file, so it comes from the caller's environment, like everything else.
     line = rewrite_env_options(request.text, lambda pair: "")
     return record, connection, threads.submit(exchange, connection, line, extra)
+
+
+def _restore(session: str, saved: Json) -> None:
+    """The recorded daemon began with an earlier one's launch and breakpoints, so this one must too."""
+    start = saved["start"] and {key: value for key, value in saved["start"].items() if key != "variables"}
+    SessionFile(Paths(session).saved).write({**saved, "start": start})
 
 
 def _reply_of(pending: Future[bytes]) -> Json | None:

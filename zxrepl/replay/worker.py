@@ -1,6 +1,7 @@
 """Slow work on a reproducer, in a process of its own, so that the daemon stays quick and small."""
 
 import asyncio
+import gc
 import json
 import sys
 
@@ -27,6 +28,7 @@ async def in_worker(job: str, arguments: Json, env: dict[str, str] | None = None
 def main() -> None:
     from zxrepl.replay import packing, rerun
 
+    gc.disable()  # Nearly all that is made here lives to the end, and looking through it doubles the time.
     asked = json.load(sys.stdin)
     try:
         job = getattr(rerun if asked["job"] == "rerun" else packing, asked["job"])
