@@ -1,9 +1,11 @@
 """What one command costs."""
 
+import re
 from pathlib import Path
 
 from harness import Row, call, medians, ms, one_shot, ratio_row, session, timed
 
+_REPL_FIGURE = re.compile(r"(.+?) +([\d.]+) ms .* of (.+) \(([\d.]+) ms\); target ([\d.]+)x")
 _DEADLOCK = """\
 import threading
 lock = threading.Lock()
@@ -40,6 +42,13 @@ def calls():
             dbga("release")()
     for name, took, most in (("print", looks, 1.25), ("stack", looks, 1.25), ("next", steps, 1.5)):
         yield ratio_row(f"One-shot `{name}`", took[name], "`python -c pass`", took["floor"], most, took[f"dbga_{name}"])
+
+
+def prompt():
+    """The REPL's start, and a step on its screen."""
+    for line in call("python", Path(__file__).with_name("repl.py"))[1].decode().splitlines():
+        what, ours, name, theirs, most = _REPL_FIGURE.fullmatch(line).groups()
+        yield ratio_row(f"REPL: {what}", float(ours) / 1000, name, float(theirs) / 1000, float(most))
 
 
 def trace():

@@ -16,6 +16,7 @@ MEASURES = {
     for measure in (
         starting.start,
         calls.calls,
+        calls.prompt,
         calls.trace,
         calls.hang,
         lasting.flood,

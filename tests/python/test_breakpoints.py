@@ -65,6 +65,7 @@ def test_two_conditions_on_one_line(zx):
 def test_a_broken_condition_stops_and_says_why(zx):
     zx.write("loop.py", LOOP)
     assert "NameError: name 'j' is not defined" in zx("launch loop.py -b '8 if j > 1'")["note"]
+    assert "not Python" in zx("break 2 if n = 1")["message"]
 
 
 def test_log_points_write_and_do_not_disturb_a_step(zx):

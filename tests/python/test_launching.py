@@ -2,7 +2,9 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
+import psutil
 import pytest
 from support.driver import pick
 from support.processes import eventually, is_alive
@@ -102,6 +104,14 @@ def test_endless_recursion_is_the_programs_own(zx):
     stop = zx("launch down.py")
     assert (stop["exception"]["type"], stop["line"]) == ("RecursionError", 2)
     assert "pydevd" not in zx("continue")["output"]
+
+
+def test_no_other_user_can_reach_the_program(orders):
+    state = orders("status")
+    program, daemon = psutil.Process(state["processes"][0]["pid"]), psutil.Process(state["daemon_pid"])
+    assert program.net_connections("inet") == daemon.net_connections("inet") == []
+    [way_in] = Path(state["socket"]).parent.glob("*.d/*/py")
+    assert way_in.parent.stat().st_mode & 0o077 == 0
 
 
 def test_a_launch_that_fails_leaves_the_session_as_it_was(orders):

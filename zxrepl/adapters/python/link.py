@@ -101,7 +101,8 @@ class PythonLink(DapLink):
     def on_event(self, event: str, body: Json) -> None:
         if event == HELLO:
             self.pid, self.name, self.has_agent = body["pid"], body["name"], body["agent"]
-            self.hello.set_result(body)
+            if not self.hello.done():  # It is cancelled when a `kill` crosses the start.
+                self.hello.set_result(body)
         elif event == "process":
             self.pid = body.get("systemProcessId", self.pid)
             self.name = self.name or os.path.basename(body.get("name", ""))
