@@ -59,7 +59,7 @@ def test_without_sources(orders):
 
 def test_any_redaction_still_replays(orders):
     orders("next")
-    for pattern in ("stopped|line|e", "orders", "."):
+    for pattern in ("stopped|line|reason", "orders", "[a-z]{6,}"):
         orders(f"reproducer generate all.zxr --redact '{pattern}'")
         assert orders.shell_json("--replay", "all.zxr")[0] == 0
 
@@ -149,4 +149,23 @@ def test_a_secret_that_is_one_of_our_words_and_a_mask_that_costs_too_much(zx):
     zx("continue")
     assert "incomplete" not in zx("reproducer generate lexer.zxr")
     assert zx.shell_json("--replay", "lexer.zxr")[1][1]["stop"] == 2
-    assert "command 1" in zx("reproducer generate lexer.zxr --redact '\\d'")["incomplete"]
+    zx.fails("reproducer generate lexer.zxr --redact '\\d'", "usage")
+    zx("break lexer.py:1")
+    zx("restart")
+    partial = zx("reproducer generate lexer.zxr --redact ':1'")
+    assert (partial["holds"]["stops"], "before command 4" in partial["incomplete"]) == (2, True)
+
+
+def test_paths_and_accents(zx):
+    zx.write("auth.py", "def check(password):\n    print(password)\n")
+    zx.write("main.py", "import auth, os\npwd = os.getcwd()\nauth.check('pässwörd-é123')\n")
+    zx("launch main.py -b auth.py:2")
+    zx("p --frame 1 auth")
+    zx("p --frame 1 pwd")
+    zx("continue")
+    zx.fails("reproducer generate --redact hush-hush --nte x", "usage")
+    assert "incomplete" not in zx(f"reproducer generate main.zxr --redact {zx.directory.parent}/")
+    assert not re.search(f"hush|{zx.directory.parent.name}", contents("main.zxr"))
+    status, replies = zx.shell_json("--replay", "main.zxr")
+    assert (status, replies[0]["file"]) == (0, "auth.py")
+    assert replies[-1] == {"success": True, "state": "exited", "exit_code": 0, "output": "*" * 16 + "\n"}

@@ -86,12 +86,26 @@ class Child:
 
 
 def kill_descendants(pid: int) -> None:
+    if _is_known_to_be_childless(pid):
+        return
     import psutil
 
     with contextlib.suppress(psutil.Error):
         for descendant in psutil.Process(pid).children(recursive=True):
             with contextlib.suppress(psutil.Error):
                 descendant.kill()
+
+
+def _is_known_to_be_childless(pid: int) -> bool:
+    """Linux says so at once, where psutil takes 40 ms to import."""
+    try:
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with open(f"/proc/{pid}/task/{thread}/children") as children:
+                if children.read():
+                    return False
+    except OSError:
+        return False
+    return True
 
 
 def signal_name(number: int) -> str:

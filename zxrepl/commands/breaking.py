@@ -38,9 +38,11 @@ def describe(call: Call, breakpoint: Breakpoint, *, with_code: bool = False) -> 
     return cast(replies.Breakpoint, {key: value for key, value in described.items() if value is not None})
 
 
-def describe_surprises(call: Call, breakpoints: list[Breakpoint]) -> list[str]:
-    """For breakpoints that get no reply of their own."""
-    moved = [each for each in breakpoints if each.requested_line and each.line != each.requested_line]
+def describe_surprises(expected: dict[Breakpoint, int | None]) -> list[str]:
+    """For breakpoints that get no reply of their own, given the line where each was thought to be."""
+    moved = [
+        each for each, line in expected.items() if each.requested_line and each.line not in (line, each.requested_line)
+    ]
     return [f"Breakpoint {each.key} moved from line {each.requested_line} to {each.line}." for each in moved]
 
 

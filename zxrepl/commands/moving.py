@@ -112,7 +112,7 @@ async def _step(call: Call, kind: Kind, goal: Goal, timeout: float, **manner: bo
             run.step = run.last_step = step
             run.leave_stop()
             await run.resume(process, request)
-    return await report_when_settled(call, run, timeout)
+    return await report_when_settled(call, run, timeout, goal=goal)
 
 
 @handles("until")

@@ -136,6 +136,8 @@ def _with_frame(call: Call, stop: Stop, frame: Frame, report: RunReport, *, whol
         filled = report.copy()
         if frame.locals is not None:
             filled["changed" if is_brief else "locals"] = texts
+        if count < len(listed):
+            filled["omitted"] = len(listed) - count
         if whole and before is not None:
             filled["changed"] = {value.name: texts[value.name] for value in changed if value.name in texts}
         if count < len(listed) or any(is_cut(value, limits.REPORT_VALUE_CHARS) for value in listed[:count]):

@@ -102,6 +102,7 @@ async def _start(call: Call, start: Start, breaks: list[str], timeout: float, un
         await session.abandon(run)
         raise
     added = [each for each in wanted if session.add_breakpoint(each) is each]
+    expected = {each: each.line for each in session.breakpoints.listed()}
     stops_at_once = run.attached and not run.attaches_many and _stops_after_attaching(start.target)
     run.pause_reason = "attach" if stops_at_once else None
     try:
@@ -116,7 +117,7 @@ async def _start(call: Call, start: Start, breaks: list[str], timeout: float, un
         session.last_start = start._replace(target=start.target | {"request": "attach"}) if is_joined else start
     if stops_at_once and run.live_processes():
         await pause_program(call, run, timeout)
-    run.notes += describe_surprises(call, added)
+    run.notes += describe_surprises(expected)
     waits = not run.attached or breaks or until_output or (stops_at_once and run.live_processes())
     return await report_when_settled(call, run, timeout if waits else 0, until_output)
 

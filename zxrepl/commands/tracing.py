@@ -34,9 +34,9 @@ async def trace(
 ) -> TraceReport:
     session = call.session
     if start is not None and location is None:
-        if session.last_trace is None:
+        if call.client.last_trace is None:
             raise Failure("not_found", "There has been no trace.")
-        return _with_table(call, {"state": session.state}, *session.last_trace, start)
+        return _with_table(call, {"state": session.state}, *call.client.last_trace, start)
     columns = split_expressions(expressions or "")
     rows: list[list[str]] = []
     if not (location and columns) or start is not None:
@@ -49,7 +49,7 @@ async def trace(
         return len(rows) >= hits
 
     run, probe = await (_from_the_start if restart else _from_here)(call, location, add_row)
-    session.last_trace = columns, rows
+    call.client.last_trace = columns, rows
     budget, call.budget = call.budget, call.budget // 2
     try:
         report = await report_when_settled(call, run, timeout)

@@ -8,6 +8,7 @@ from zxrepl.commands.call import Call, handles
 from zxrepl.commands.report import cell, printable, unread_output
 from zxrepl.engine.stops import Frame, Value
 from zxrepl.language import limits, replies
+from zxrepl.language.arguments import misuse
 from zxrepl.language.errors import Failure
 
 
@@ -93,12 +94,18 @@ def text_page(call: Call, text: str, start: int, command: str, afterwards: str |
 @handles("print")
 async def print_(call: Call, expression: str, depth: int, timeout: float) -> replies.Value:
     frame = await call.frame()
-    value = await call.inspector().evaluate(frame, expression.strip(), timeout)
+    value = await call.inspector().evaluate(frame, expression.strip(), _some_time(call, timeout))
     if value.text_handle and call.budget > limits.REPLY_BYTES and not depth and not call.is_in_past:
         value.text, value.text_handle = await call.inspector().whole_text(frame, value), 0
     if depth and (value.handle or value.children):
         return await _with_children(call, frame, value, depth)
     return _whole(call, frame, value)
+
+
+def _some_time(call: Call, timeout: float) -> float:
+    if not timeout:
+        raise misuse(call.invocation.command, "Nothing can be evaluated within `--timeout 0`.")
+    return timeout
 
 
 def _whole(call: Call, frame: Frame, value: Value, **extra: str) -> replies.Value:
@@ -147,7 +154,7 @@ async def exec_(call: Call, text: str, timeout: float) -> replies.Value:
     inspector, run, outside = call.live(), call.run(), call.session.outside
     frame = await call.frame()
     before = outside.look("output", run=run.number, start=0, most=0)["total"]
-    result = await inspector.execute(frame, text, timeout)
+    result = await inspector.execute(frame, text, _some_time(call, timeout))
     written = outside.look("output", run=run.number, start=before, most=call.budget // 4)
     if before == unread_output(call, run):
         call.client.run, call.client.output_read = run.number, written["end"]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from zxrepl.commands.call import Call
 from zxrepl.commands.report import run_report, unread_output
 from zxrepl.engine.run import Run
+from zxrepl.engine.stepping import Goal
 from zxrepl.language.errors import Failure
 from zxrepl.language.replies import RunReport
 
@@ -13,7 +14,10 @@ from zxrepl.language.replies import RunReport
 _LAST_STEP_SECONDS = 1
 
 
-async def report_when_settled(call: Call, run: Run, timeout: float, until_output: str | None = None) -> RunReport:
+async def report_when_settled(
+    call: Call, run: Run, timeout: float, until_output: str | None = None, goal: Goal | None = None
+) -> RunReport:
+    """`goal` is that of the steps which this very call began."""
     session, outside = call.session, call.session.outside
     was_running = run.state == "running"
     left_before = run.last_to_leave
@@ -27,13 +31,8 @@ async def report_when_settled(call: Call, run: Run, timeout: float, until_output
                     return True
                 return run.state != "running" or call.is_abandoned or watch in run.output_matches
 
-            if (
-                not await outside.within("wait", timeout, is_settled)
-                and timeout
-                and run.step
-                and run.step.goal.is_a_run
-            ):
-                run.step.goal.given_up = True
+            if not await outside.within("wait", timeout, is_settled) and timeout and goal and goal.is_a_run:
+                goal.given_up = True
                 await outside.within("last step", _LAST_STEP_SECONDS, is_settled)
         if call.is_abandoned:
             # A report would use up output that nobody has seen.

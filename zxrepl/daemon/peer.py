@@ -163,6 +163,8 @@ class Peer(asyncio.Protocol):
     def say_goodbye(self) -> None:
         if self._follower:
             self.send({"event": "shutdown"})
-        elif self._is_our_client and not self._abandon_running:
+        elif self._abandon_running:
+            self.send(Failure("daemon", "The session was shut down meanwhile.").reply())
+        elif self._is_our_client:
             self.send(Leaving().reply())  # For a request that is on its way.
         self._transport.close()

@@ -46,6 +46,14 @@ class Breakpoint:
     def settings(self) -> Json:
         return {name: getattr(self, name) for name in SETTINGS}
 
+    def is_same_as(self, new: "Breakpoint") -> bool:
+        """Also if it has moved to the line that is now asked for."""
+        is_same_place = new.requested_line in (self.requested_line, self.line) and (self.data, self.reads) == (
+            new.data,
+            new.reads,
+        )
+        return is_same_place and self.settings() | {"requested_line": new.requested_line} == new.settings()
+
     def bind(self, body: Json) -> bool:
         """Take in what a debugger says of it. Returns whether that is news."""
         before = self.verified, self.bound_line
@@ -98,7 +106,7 @@ class Breakpoints:
             new.key = next(self._own_keys)
         else:
             for existing in self.listed():
-                if (existing.settings(), existing.data, existing.reads) == (new.settings(), new.data, new.reads):
+                if existing.is_same_as(new):
                     existing.enabled = True
                     return existing
             new.key = self.last_id = self.last_id + 1

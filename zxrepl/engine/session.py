@@ -40,6 +40,7 @@ class Client:
     frame: int = 0
     run: int = 0
     output_read: int = 0
+    last_trace: tuple[list[str], list[list[str]]] | None = None  # its columns and rows
     visiting: Stop | None = None  # an earlier stop that it is looking at
     recording: Recording | None = None  # its open reproducer; if it visits no stop, it is at the end of that
 
@@ -62,7 +63,6 @@ class Session:
         self.on_stop_over: Callable[[Stop], None] = lambda stop: None  # called when the next one comes
         self.is_capturing = False
         self.last_ref = 0
-        self.last_trace: tuple[list[str], list[list[str]]] | None = None
         self.was_lost = False  # an earlier daemon of this session died with a live program
         self._clients: dict[str, Client] = {}
         self._run_numbers = itertools.count(1)
@@ -195,7 +195,7 @@ class Session:
         stop.ends_finish = bool(stop.ends_step and run.step and run.step.kind == "stepOut")
         stop.note_threads(run.threads())
         stop.follow(previous)
-        if run.step and run.step.thread is not stop.thread:
+        if run.step and not stop.ends_step and (stop.reason != "pause" or run.step.thread is not stop.thread):
             stop.notes.append(f"This came before the step in thread {run.step.thread.id} ended.")
         for own in [each for each in self.breakpoints.by_key.values() if each.on_hit]:
             self.breakpoints.remove(own)

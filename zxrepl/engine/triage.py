@@ -104,7 +104,7 @@ class Triage:
             is_unasked_for = stop.reason == "attach" and run.pause_reason is None
             is_wanted = not is_unasked_for and halt.body.get("reason") != "incidental"
         if is_wanted and not (step and stop.reason == "step" and stop.thread is step.thread and not stop.ends_step):
-            stop.ends_step = bool(step and stop.thread is step.thread)
+            stop.ends_step = bool(step and stop.thread is step.thread and not halt.is_late)
             return True
         if run.pause_reason:
             stop.reason = "pause"

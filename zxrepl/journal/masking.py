@@ -9,6 +9,7 @@ from zxrepl.journal.secrets import SHORTEST, Secret
 from zxrepl.language.replies import NAMED_BY_THE_PROGRAM
 
 _SHORTEST_PIECE = 4
+_KEPT = "\r\n/"  # So that a masked source still has its lines, and a masked path its last name.
 _CUT_MARK = re.compile(r"…|\.\.\.")
 _VERB = re.compile(r"\s*(?:reproducer\s+)?[a-zA-Z-]{1,16}(?!\S)")
 _EXCERPT = re.compile(r'"(?:text|output)":"[^"]')
@@ -64,10 +65,15 @@ class Masker:
             return text
         characters = list(text)
         for start, end in spans:
-            self.places += bool(text[start:end].strip("*\r\n"))
-            # Line ends stay, or a masked source file would list the wrong lines.
-            characters[start:end] = [each if each in "\r\n" else "*" for each in text[start:end]]
+            self.places += bool(text[start:end].strip("*" + _KEPT))
+            characters[start:end] = [_star(each, by_bytes=is_excerpt) for each in text[start:end]]
         return "".join(characters)
+
+
+def _star(character: str, *, by_bytes: bool) -> str:
+    if character in _KEPT:
+        return character
+    return "*" * (len(character.encode(errors="replace")) if by_bytes else 1)
 
 
 def _spellings(text: str) -> set[str]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping
@@ -40,9 +41,13 @@ def is_secret_name(name: str) -> bool:
 
 
 def in_environment(env: Mapping[str, str]) -> set[Secret]:
-    found = {value for name, value in env.items() if is_secret_name(name)}
+    found = {value for name, value in env.items() if is_secret_name(name) and not _is_a_file(value)}
     found |= {url[1] for value in env.values() if "://" in value and (url := _PASSWORD_IN_URL.search(value))}
     return {secret for text in found for secret in _worth_hiding(text)}
+
+
+def _is_a_file(value: str) -> bool:
+    return value.startswith("/") and os.path.exists(value)
 
 
 def in_command(line: str) -> Iterator[Secret]:
@@ -61,7 +66,7 @@ def _in_arguments(words: list[str]) -> Iterator[Secret]:
 
 def in_variable(name: str, value: str) -> Iterator[Secret]:
     """`value` is as a debugger spells it. In a structure, each string that is not a key counts."""
-    if not is_secret_name(re.split(r"\.|->|\[", name.rstrip("]"))[-1]):
+    if not is_secret_name(re.split(r"\.|->|\[", name.rstrip("]"))[-1]) or value.startswith("<"):
         return
     if value.isdigit():
         yield from _worth_hiding(value)
@@ -103,5 +108,7 @@ def _from_quoted(around: str, quoted: re.Match[str]) -> Iterator[Secret]:
 
 def _worth_hiding(text: str, *, is_cut: bool = False) -> Iterator[Secret]:
     """A value such as `password` hides nothing, and masking it would hide the names that give real secrets away."""
-    if len(text.strip("*")) >= SHORTEST and not (text.isalpha() and _SECRET_NAME.fullmatch(text.lower())):
+    if len(text.replace("*", "").strip("/")) >= SHORTEST and not (
+        text.isalpha() and _SECRET_NAME.fullmatch(text.lower())
+    ):
         yield Secret(text, is_cut)

@@ -49,6 +49,7 @@ class RunReport(Reply, Place, total=False):
     locals: dict[str, str]
     changed: dict[str, str]
     unchecked: list[str]
+    omitted: int
     displays: dict[str, str]
     exit_code: int
     signal: str

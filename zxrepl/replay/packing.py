@@ -5,7 +5,7 @@ import os
 import platform
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import cast
+from typing import NamedTuple, cast
 
 from zxrepl import __version__
 from zxrepl.commands.report import printable
@@ -18,7 +18,9 @@ from zxrepl.journal import archive
 from zxrepl.journal.masking import Masker
 from zxrepl.journal.secrets import Secret, in_text
 from zxrepl.journal.writer import Record
+from zxrepl.language.errors import Failure
 from zxrepl.language.replies import Reproducer
+from zxrepl.language.requests import Request
 from zxrepl.language.spec import Effect
 from zxrepl.language.textfiles import unreadable
 from zxrepl.replay import privacy
@@ -46,13 +48,20 @@ def generate(
     note = note and masker.mask_text(note)
     masked = masked_before + masker.places
     packed = _Packing(records, is_altered=bool(masked or no_sources))
+    losses = [f"The journal ended early: {why}."] if (why := incomplete or ended) else []
+    if broken := packed.first_broken:
+        if not broken.position:
+            raise Failure("usage", "Masking hides something that the very first command needs.", "Narrow `--redact`.")
+        losses.append(f"It ends before command {broken.number}, since masking hides something which that needs.")
+        records, output = records[: broken.position], ""
+        packed = _Packing(records, is_altered=True)
     run = packed.session.run
     sources = [
         {"run": number, "path": name, "text": text}
         for number, read in packed.sources.items()
         for name, text in read.texts.items()
     ]
-    directory, why = _directory(records), incomplete or ended
+    directory = _directory(records)
     paths = dict.fromkeys(each["details"]["path"] for each in records if archive.is_source(each))
     manifest = {
         "version": __version__,
@@ -61,7 +70,7 @@ def generate(
         "adapter": run and run.adapter,
         "program": run and run.program,
         "note": note,
-        "incomplete": " ".join(filter(None, [why and f"The journal ended early: {why}.", packed.damage])) or None,
+        "incomplete": " ".join(losses) or None,
         "directory": directory,
         "holds": {
             "commands": packed.commands,
@@ -100,6 +109,11 @@ def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
+class _Command(NamedTuple):
+    number: int  # as a user would count
+    position: int  # of its record
+
+
 class _Packing:
     """A replay of the journal. It gives the snapshots; and new expected replies, if the inputs have changed."""
 
@@ -107,7 +121,7 @@ class _Packing:
         self.stops: list[Json] = []
         self.sources: dict[int, Sources] = {}
         self.commands = 0
-        self.damage: str | None = None
+        self.first_broken: _Command | None = None
         self._records: list[Record | None] = list(records)
         self._is_altered = is_altered
         player = Player(records, self._on_stop)
@@ -123,7 +137,7 @@ class _Packing:
         self.commands += not played.request.quiet
         if self._is_altered:
             if any((played.replayed or {}).get(key) != played.recorded.get(key) for key in ("state", "stop")):
-                self.damage = self.damage or f"Masking hid what command {self.commands} needs: it is lost from there."
+                self.first_broken = self.first_broken or _Command(self.commands, played.began)
             self._records[index] = played.replayed and {**(self._records[index] or {}), "reply": played.replayed}
 
 
@@ -156,11 +170,16 @@ def _without_host(records: list[Record]) -> list[Record]:
     numbers: set[int] = set()
     kept = []
     for record in records:
-        if record["kind"] == "command" and effect_of(request_of(record)) is Effect.HOST:
+        if record["kind"] == "command" and _is_for_host(request_of(record)):
             numbers.add(record["number"])
         elif record.get("id") not in asks and record.get("number") not in numbers:
             kept.append(record)
     return kept
+
+
+def _is_for_host(request: Request) -> bool:
+    effect = effect_of(request)
+    return effect is Effect.HOST or (effect is None and "reproducer" in request.text)
 
 
 def _directory(records: list[Record]) -> str:

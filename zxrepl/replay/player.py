@@ -26,6 +26,7 @@ Answer = Callable[[Outcome], None]
 
 class Played(NamedTuple):
     request: Request
+    began: int  # the index of its record
     recorded: Json
     replayed: Json | None  # None if the command had not finished by then
 
@@ -118,17 +119,17 @@ class Player:
         self.session = Session(outside)
         self.session.on_stop_over = self._on_stop
         dispatcher = Dispatcher(self.session)
-        calls: dict[int, tuple[int, Request, list[Json]]] = {}
+        calls: dict[int, tuple[int, Request, int, list[Json]]] = {}
         try:
             for index, record in enumerate(self._records):
                 match record["kind"]:
                     case "command":
                         request, home, replies = request_of(record), record.get("home"), list[Json]()
                         number = dispatcher.submit(request, home if isinstance(home, str) else None, replies.append)
-                        calls[record["number"]] = number, request, replies
+                        calls[record["number"]] = number, request, index, replies
                     case "reply" if record["number"] in calls:
-                        _, request, replies = calls.pop(record["number"])
-                        on_reply(index, Played(request, record["reply"], next(iter(replies), None)))
+                        _, request, began, replies = calls.pop(record["number"])
+                        on_reply(index, Played(request, began, record["reply"], next(iter(replies), None)))
                     case "abandon" if record["number"] in calls:
                         dispatcher.abandon(calls[record["number"]][0])
                     case "answer":

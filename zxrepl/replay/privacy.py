@@ -20,7 +20,10 @@ _ENV_OPTION = re.compile(r"""(?<!\S)--env(?:=|\s+)((?:'[^']*'|"(?:\\.|[^"\\])*"|
 def mask(records: list[Record], masker: Masker) -> list[Record]:
     """The masker learns the secrets that the records reveal, and counts what it hides."""
     records = [_without_environment(each, masker) if _may_set_environment(each) else each for each in records]
-    masker.learn(_secrets_in(records))
+    paths = {each["cwd"] for each in records if "cwd" in each} | {
+        each["details"]["path"] for each in records if is_source(each)
+    }
+    masker.learn(each for each in set(_secrets_in(records)) if not any(path.startswith(each.text) for path in paths))
     return [masker.mask(each) if masker.may_be_in(as_lines([each])) else each for each in records]
 
 
