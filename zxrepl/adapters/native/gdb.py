@@ -37,6 +37,9 @@ class GdbLink(NativeLink):
     _is_calling = False  # whether the request that has no answer yet may be running the program's code
 
     async def take_hold(self, request: str, arguments: Json) -> None:
+        # Not by `-ex`, since gdb 14 answers requests before it has run those.
+        install = f"python {loading('gdb_backend')} as backend; backend.install()"
+        await self.connection.send("evaluate", {"expression": install, "context": "repl"})
         await self.ask("start", **self.debugger.start_arguments(arguments))
 
     async def call_agent(self, command: str, arguments: Json) -> Json:
@@ -71,7 +74,7 @@ class Gdb(NativeDebugger):
         return Installation(path, version_of(path, env)) if path else None
 
     def options_of_server(self) -> list[str]:
-        return ["-q", "-nx", "-i", "dap", "-iex", f"python {loading('gdb_backend')} as backend; backend.install()"]
+        return ["-q", "-nx", "-i", "dap"]
 
     @property
     def title(self) -> str:

@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 import signal
+import time
 from typing import Any, Iterator
 
 import gdb
@@ -352,8 +353,17 @@ class GdbAgent(Agent):
         super().__init__(self._gdb, is_local=is_local)
 
 
+def _quit_with_parent(parent: int) -> None:
+    """gdb 14 stays when its client goes, and would then be killed with its breakpoints still in the program."""
+    while os.getppid() == parent:
+        time.sleep(0.25)
+    gdb.post_event(lambda: _run("quit"))
+
+
 def install() -> None:
     agent = GdbAgent()
+    if gdb.VERSION.startswith("14."):
+        gdb.Thread(target=_quit_with_parent, args=(os.getppid(),), daemon=True).start()
 
     def serve(*, command: str, arguments: Json, **_: Any) -> Json:
         try:
