@@ -10,7 +10,7 @@ from zxrepl.dap.connection import Closed, Refused
 from zxrepl.dap.framing import Json
 
 _POLL_SECONDS = 0.05
-_STEP_SECONDS = 0.5
+_STEP_SECONDS = 2  # A step may never end, if its worker goes idle.
 
 
 class Workers:
