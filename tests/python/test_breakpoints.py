@@ -103,6 +103,8 @@ def test_functions_by_any_end_of_their_name(zx):
     )
     stops = [zx("launch shop.py -b shop.Till.add -b each -b fetch"), zx("continue"), zx("continue")]
     assert [pick(stop, "breakpoint", "line") for stop in stops] == [(1, 8), (2, 10), (3, 13)]
+    assert "No function of that name" in zx("break Till.ad")["message"]
+    assert "message" not in zx("break Till.other")
     assert zx("continue")["state"] == "exited"
 
 
@@ -190,5 +192,5 @@ def test_editing_the_source_in_mid_run(zx):
     assert stepped["code"] == "for i in range(10):"
     assert "edited" in stepped["note"]
     assert len(zx("list")["lines"]) == 11
-    assert zx("restart")["state"] in ("stopped", "exited")
+    assert pick(zx("restart"), "state", "unbound") == ("exited", [1])
     assert zx("delete 1")["deleted"] == [1]

@@ -38,6 +38,23 @@ def test_a_plain_session(zx, python):
     assert zx("continue")["exception"]["type"] == "TypeError"
 
 
+def test_lines_that_have_been_passed_over_can_still_stop(zx, python):
+    zx.write(
+        "hot.py",
+        """
+        for turn in range(100):
+            a = turn
+            b = turn
+            c = turn
+        """,
+    )
+    assert zx(f"launch hot.py --python {python} -b '4 if turn == 50' --timeout 60")["line"] == 4
+    assert lines_of(zx, "next", "next") == [1, 2]
+    zx("break 2 if turn == 60")
+    assert pick(zx("continue"), "line", "locals") == (2, {"turn": "60", "a": "59", "b": "59", "c": "59"})
+    assert (zx("until 3")["line"], zx.value("turn")) == (3, "60")
+
+
 def test_no_step_or_breakpoint_is_lost(zx, python):
     zx.write(
         "lost.py",

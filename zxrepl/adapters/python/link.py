@@ -157,13 +157,17 @@ class PythonLink(DapLink):
         return answer.result()
 
     async def do_setBreakpoints(self, arguments: Json) -> Json:
-        body = await self.connection.send("setBreakpoints", arguments)
-        for wanted, bound in zip(arguments["breakpoints"], body["breakpoints"], strict=False):
-            try:
-                ast.parse(wanted.get("condition", "").strip() or "True", mode="eval")
-            except (SyntaxError, ValueError) as error:
-                bound["warning"] = f"The condition is not Python, so every hit will stop: {error.args[0]}"
-        return body
+        wanted = arguments["breakpoints"]
+        answers = (await self.connection.send("setBreakpoints", arguments))["breakpoints"]
+        # The agent moves a breakpoint down to the next code. Where there is none, pydevd moves it up.
+        pairs = list(zip(wanted, answers, strict=True))
+        past_end = [each for each, bound in pairs if bound.get("line", each["line"]) < each["line"]]
+        if past_end and self.has_agent:
+            rest = [each for each in wanted if each not in past_end]
+            others = iter((await self.do_setBreakpoints({**arguments, "breakpoints": rest}))["breakpoints"])
+            unbound = {"verified": False, "message": "The file has no code at or after this line."}
+            return {"breakpoints": [dict(unbound) if each in past_end else next(others) for each in wanted]}
+        return {"breakpoints": [bound | _warning_about(each.get("condition", "")) for each, bound in pairs]}
 
     async def do_evaluate(self, arguments: Json) -> Json:
         return await (self.connection.send("evaluate", arguments) if self.has_agent else super().do_evaluate(arguments))
@@ -173,3 +177,11 @@ class PythonLink(DapLink):
         if self.has_agent:
             return body
         return {"stackFrames": [each for each in body["stackFrames"] if not each["name"].startswith("[Chained Exc")]}
+
+
+def _warning_about(condition: str) -> Json:
+    try:
+        ast.parse(condition.strip() or "True", mode="eval")
+    except (SyntaxError, ValueError) as error:
+        return {"warning": f"The condition is not Python, so every hit will stop: {error.args[0]}"}
+    return {}

@@ -78,6 +78,12 @@ class Agent:
         for name in self._overrides:
             vars(self.debugger).pop(name, None)
 
+    def abandon(self) -> None:
+        """In a forked child, where none of the debugger's threads exists, and any lock may be held."""
+        global current
+        current, self.debugger.pydb_disposed = None, True
+        self._mender.remove()
+
     def _dispose(self, *arguments: Any, **options: Any) -> None:
         self._uninstall()
         self.debugger.dispose_and_kill_all_pydevd_threads(*arguments, **options)
@@ -163,7 +169,7 @@ class Agent:
         if breakpoints.is_untraceable(path):
             return {"breakpoints": [{"verified": False, "message": "debugpy cannot stop in this file."}] * len(wanted)}
         # pydevd moves a breakpoint on a blank line up, to code that has already run by then.
-        lines = breakpoints.code_lines(path) if wanted else []
+        lines = breakpoints.code_lines(pydevd.pydevd_file_utils.map_file_to_server(path)) if wanted else []
         for each in wanted:
             each["line"] = next(iter(lines[bisect.bisect_left(lines, each["line"]) :]), each["line"])
         self._forward(request)
@@ -171,12 +177,17 @@ class Agent:
 
     def _on_setFunctionBreakpoints(self, request: Json, arguments: Json) -> Json:
         names = [each["name"] for each in arguments["breakpoints"]]
+        is_new = set(names).difference(self.control.function_breakpoints) if self.debugger.is_attached() else set()
+        unknown = breakpoints.undefined_functions(is_new)
         # Negative, so that they cannot meet the ids that pydevd gives to line breakpoints.
         self.control.function_breakpoints = {name: -next(self._numbers) for name in names}
         arguments["breakpoints"] = [{"name": name.rpartition(".")[2]} for name in names]
         self._forward(request, respond=False)
         self._mender.on_function_breakpoints()
-        return {"breakpoints": [{"verified": True, "id": self.control.function_breakpoints[name]} for name in names]}
+        answers: Json = {name: {"verified": True, "id": self.control.function_breakpoints[name]} for name in names}
+        for name in unknown:
+            answers[name]["warning"] = "No function of that name has been loaded yet."
+        return {"breakpoints": [answers[name] for name in names]}
 
     def _on_setExceptionBreakpoints(self, request: Json, arguments: Json) -> None:
         self._forward(request)

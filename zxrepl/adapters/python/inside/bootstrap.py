@@ -193,6 +193,8 @@ def _traceless_import() -> Iterator[None]:
     environment, path, writes_none = dict(os.environ), list(sys.path), sys.dont_write_bytecode
     sys.dont_write_bytecode = False  # Or each launch on a Python other than zxrepl's compiles pydevd, for a second.
     os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"
+    if sys.version_info >= (3, 12):
+        os.environ["PYDEVD_USE_CYTHON"] = "NO"  # See `tracers`: with most events disabled, that is the faster.
     try:
         yield
     finally:

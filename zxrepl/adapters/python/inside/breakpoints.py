@@ -5,10 +5,13 @@ from __future__ import annotations
 import contextlib
 import dis
 import functools
+import gc
 import os
+import sys
 import types
 from typing import Any, Iterator
 
+from .frames import outwards
 from .jobs import explain
 from .pydevd_names import pydevd, pydevd_dont_trace_files
 
@@ -39,6 +42,16 @@ def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
             yield from _nested(constant)
+
+
+def undefined_functions(names: set[str]) -> set[str]:
+    """Those of `names` that no loaded code defines, going by their last part."""
+    if not names:
+        return names
+    running = {frame.f_code for top in sys._current_frames().values() for frame in outwards(top)}
+    loaded = [each.__code__ for each in gc.get_objects() if type(each) is types.FunctionType]
+    defined = {code.co_name for root in (*running, *loaded) for code in _nested(root)}
+    return {name for name in names if name.rpartition(".")[2] not in defined}
 
 
 def at_line(debugger: Any, frame: types.FrameType) -> Any:

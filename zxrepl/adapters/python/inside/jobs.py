@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import contextvars
 import ctypes
@@ -15,6 +16,8 @@ from .pydevd_names import mark_as_debuggers
 
 # Ignored by default, so one that arrives late does no harm.
 _WAKE_UP = signal.SIGURG
+# A thread that frees its own `Thread` runs code after its end, and pydevd would then list it as a new one.
+_recent_threads: collections.deque[threading.Thread] = collections.deque(maxlen=16)
 
 
 class Interrupted(BaseException):
@@ -63,6 +66,7 @@ class Job:
         run = context.copy().run if context else contextvars.Context().run
         thread = threading.Thread(target=run, args=(self.run,), name="zxrepl")
         mark_as_debuggers(thread)
+        _recent_threads.append(thread)
         thread.start()
 
     def abandon(self) -> bool:

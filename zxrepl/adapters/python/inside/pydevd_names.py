@@ -51,7 +51,7 @@ _require(
     "connect initialize_network start_auxiliary_daemon_threads dispose_and_kill_all_pydevd_threads set_suspend "
     "do_wait_suspend notify_thread_created notify_thread_not_alive set_trace_for_frame_and_parents get_file_type "
     "disable_tracing in_project_scope handle_breakpoint_condition clear_dont_trace_start_end_patterns_caches "
-    "enable_tracing get_thread_local_trace_func",
+    "is_attached enable_tracing get_thread_local_trace_func",
 )
 if pydevd.PYDEVD_USE_SYS_MONITORING:
     _require(pydevd.pydevd_sys_monitoring, "enable_code_tracing restart_events update_monitor_events")

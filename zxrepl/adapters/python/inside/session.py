@@ -37,7 +37,7 @@ def start(stream: socket.socket, debugpy_directory: str, hello: Callable[[], dic
 
     def settrace_forked(setup_tracing: bool = True) -> None:
         if agent.current:
-            agent.current.debugger.pydb_disposed, agent.current = True, None
+            agent.current.abandon()
         if (parents := streams[-1].detach()) >= 0:
             os.close(parents)
         streams[-1] = socket.socket(socket.AF_UNIX)

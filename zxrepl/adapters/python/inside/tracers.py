@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import atexit
 import sys
 import threading
 from types import CodeType, FrameType
-from typing import Any
+from typing import Any, cast
 
 from . import frames
 from .control import Control
 from .pydevd_names import any_thread_stepping, pydevd
+
+_FUNCTION_FIELDS = {"pydb_mtime", "bp_line_to_breakpoint", "plugin_line_breakpoint_found"}
 
 
 class SettraceMender:
@@ -55,6 +58,11 @@ class MonitoringMender:
         self._debugger = debugger
         self._control = control
         self._monitoring: Any = sys.monitoring  # type: ignore[attr-defined, unused-ignore]
+        # Only pydevd's uncompiled tracer can be patched. It is the one that a launch uses.
+        self._tracer = cast(Any, sys.modules[pydevd.pydevd_sys_monitoring.restart_events.__module__])
+        self._on_line = getattr(self._tracer, "_internal_line_event", None)
+        if self._on_line and vars(getattr(self._tracer, "FuncCodeInfo", Exception)()).keys() >= _FUNCTION_FIELDS:
+            self._tracer._internal_line_event = self._disable_idle_line
         # The ids that are not set aside for coverage, profilers and the optimiser. A forked child has ours already.
         self._tool = next((tool for tool in (4, 3) if self._monitoring.get_tool(tool) in (None, "zxrepl")), None)
         if self._tool is None:
@@ -71,13 +79,24 @@ class MonitoringMender:
         for event, callback in callbacks.items():
             self._monitoring.register_callback(self._tool, event, callback)
         self._monitoring.set_events(self._tool, sum(callbacks))
+        atexit.register(self.remove)  # Or the callbacks would outlast the modules that they use.
 
     def remove(self) -> None:
+        if self._on_line:
+            self._tracer._internal_line_event = self._on_line
         if self._tool is not None:
             self._monitoring.set_events(self._tool, 0)
 
     def on_function_breakpoints(self) -> None:
         pass
+
+    def _disable_idle_line(self, function: Any, frame: FrameType, line: int) -> Any:
+        """pydevd goes on watching every line of a function that has a breakpoint, which slows it a hundredfold."""
+        assert self._on_line
+        outcome = self._on_line(function, frame, line)
+        is_current = function.pydb_mtime == self._debugger.mtime  # Breakpoints may have changed while it was stopped.
+        is_idle = not (line in function.bp_line_to_breakpoint or function.plugin_line_breakpoint_found)
+        return self._monitoring.DISABLE if is_current and is_idle and not any_thread_stepping() else outcome
 
     def _on_resume(self, code: CodeType, offset: int) -> Any:
         """pydevd looks at a generator or coroutine only as it starts, and so misses breakpoints set since."""
