@@ -33,7 +33,7 @@ class Feature(enum.Enum):
     INSTRUCTION_STEPS = "`stepi`, `nexti`"
     MODULES = "`modules`"
     RAW = "`raw`"
-    ATTACH_PID = "`attach PID`, `attach NAME`"
+    ATTACH_PID = "`attach PID`"
     ATTACH_STUB = "`attach HOST:PORT`"
     DETACH_LAUNCHED = "`detach` from a launched program"
     CORE = "`launch --core`"

@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from support.driver import pick
+from support.driver import PROGRAMS, pick
 from support.processes import eventually
 
 
@@ -84,6 +84,8 @@ def test_no_debug_information(zx, launch, build):
     assert pick(stop, "function", "line", "callers") == ("fill", None, ["main"])
     assert "no debug information" in stop["note"]
     assert zx("disassemble --count 1")["instructions"][0]["address"] == stop["address"]
+    assert "fill" not in zx("disassemble fill --count 1")["instructions"][0]["text"]
+    zx.fails("disassemble 0x10", "evaluation")
     zx("delete --all")
     stripped = launch(f"{build('edges.c', '-s')} --stop-on-entry -- calm")
     assert (stripped["reason"], "no debug information" in stripped["note"]) == ("entry", True)
@@ -109,4 +111,13 @@ def test_a_launch_that_fails(zx, launch, build, adapter):
     shutil.copyfile(program.path, "copy")
     zx.fails(f"{again} copy", "permission")
     assert "not a core dump" in zx.fails(f"{again} {program} --core text", "launch_failed")["message"]
+    for setting in ("sourceMap=3", "initCommands=help"):
+        zx.fails(f"{again} {program} --set {setting}", "usage")
     assert zx.value("seed") == "1"
+
+
+def test_optimised_code_from_sources_that_have_moved(zx, launch, build):
+    program = build("optimised.c", "-g", "-O2", f"-fdebug-prefix-map={PROGRAMS}=/built/here")
+    stop = launch(f"""{program} --set 'sourceMap=[["/built/here", "{PROGRAMS}"]]' -b {program.at("print")}""")
+    assert pick(stop, "file", "line") == (str(program.source), program.line["print"])
+    assert stop["locals"]["name"] in ('"zx"', "<optimized out>", "<unreadable>"), "never a null that it is not"

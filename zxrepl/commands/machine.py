@@ -94,8 +94,14 @@ async def disassemble(call: Call, address: str | None, count: int) -> replies.In
     start = await _address(call, address) if address else here
     asked = min(count, call.budget // 32)
     arguments = {"memoryReference": hex(start), "instructionCount": asked + 1, "resolveSymbols": True}
+    try:
+        instructions = (await frame.thread.process.request("disassemble", arguments)).get("instructions")
+    except Failure as failure:
+        raise Failure("evaluation", failure.message) if failure.code == "adapter" else failure from None
+    if not instructions:
+        raise Failure("evaluation", f"There is no code at {start:#x}.")
     listed = []
-    for each in (await frame.thread.process.request("disassemble", arguments)).get("instructions", []):
+    for each in instructions:
         at = int(each["address"], 16)
         known = {"function": each.get("symbol"), "line": each.get("line"), "current": at == here}
         described = {"address": hex(at), "text": " ".join(each.get("instruction", "").split())}

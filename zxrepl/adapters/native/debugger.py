@@ -42,8 +42,8 @@ class NativeDebugger(StandardDebugger):
 
     def __init__(self, target: Target, config: AdapterConfig, console: Console, observer: Observer) -> None:
         self.program_env = target.env
-        self.path = self.locate(target.env, config)
-        super().__init__(dataclasses.replace(target, env=self._own_env()), config, console, observer)
+        self.path = self.locate(target.caller_env, config)
+        super().__init__(dataclasses.replace(target, env=self._own_env(target.caller_env)), config, console, observer)
 
     @staticmethod
     @abstractmethod
@@ -52,9 +52,9 @@ class NativeDebugger(StandardDebugger):
     @abstractmethod
     def options_of_server(self) -> list[str]: ...
 
-    def _own_env(self) -> dict[str, str]:
+    def _own_env(self, callers: dict[str, str]) -> dict[str, str]:
         """The debugger embeds a Python, which the caller's variables, or a virtualenv on the PATH, would mislead."""
-        env = {name: value for name, value in self.program_env.items() if not name.startswith("PYTHON")}
+        env = {name: value for name, value in callers.items() if not name.startswith("PYTHON")}
         directories = [os.path.dirname(self.path or "/"), "/usr/bin", env.get("PATH", os.defpath)]
         return env | {"PATH": os.pathsep.join(directories), "SHELL": "/bin/sh"}
 
@@ -89,6 +89,7 @@ class NativeDebugger(StandardDebugger):
             raise Failure("permission", f"{self.target.argv0} is not executable.", "`chmod +x` makes it so.")
         if self.target.core and not is_core_dump(self.target.core):
             raise Failure("launch_failed", f"{self.target.core} is not a core dump.")
+        _check_lists({**self.config.launch, **self.config.attach, **self.target.settings})
         await super().start()
         if self.is_launch and self.link.pid:
             self.adopt(self.link.pid)
@@ -138,3 +139,16 @@ class NativeDebugger(StandardDebugger):
         with contextlib.suppress(Refused, Closed, TimeoutError):
             async with asyncio.timeout(_LEAVING_SECONDS), self.link.halted():
                 await self.link.ask("leave", kill=kill)
+
+
+def _check_lists(arguments: Json) -> None:
+    def is_words(value: object) -> bool:
+        return isinstance(value, list) and all(isinstance(each, str) for each in value)
+
+    for name in ("initCommands", "preRunCommands"):
+        if not is_words(arguments.get(name, [])):
+            raise Failure("usage", f"`{name}` must be a list of commands.", f"""Write `--set '{name}=["COMMAND"]'`.""")
+    pairs = arguments.get("sourceMap", [])
+    if not (isinstance(pairs, list) and all(is_words(each) and len(each) == 2 for each in pairs)):
+        hint = """Write `--set 'sourceMap=[["/built/in", "/is/now/in"]]'`."""
+        raise Failure("usage", "`sourceMap` must be a list of pairs of directories.", hint)

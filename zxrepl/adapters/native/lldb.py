@@ -80,6 +80,12 @@ class LldbLink(NativeLink):
             raise Failure("unsupported", f"lldb-dap does not know `{command}`, and would abort on it.")
         return await super().pass_through(command, arguments)
 
+    async def do_disassemble(self, arguments: Json) -> Json:
+        listed = (await self.connection.send("disassemble", arguments)).get("instructions", [])
+        for each in listed:
+            each["instruction"] = each.get("instruction", "").removeprefix(f"{each.get('symbol')}: ")
+        return {"instructions": listed}
+
     def on_output(self, category: str, text: str) -> None:
         """Only a stub sends the program's output this way. The rest is lldb's own, whatever it is called."""
         is_programs = category == "stdout" and self.debugger.target.address

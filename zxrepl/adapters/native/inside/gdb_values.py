@@ -79,6 +79,8 @@ class GdbValue(Value):
             )
         if code == gdb.TYPE_CODE_PTR:
             address, target = int(value), kind.target().strip_typedefs()
+            if not address and "<synthetic pointer>" in str(value):
+                return Scalar("<optimized out>")  # gdb knows only what it points to, and reads it as null.
             if _is_char(target) and address:
                 return String(address)
             if target.code == gdb.TYPE_CODE_FUNC and address:
