@@ -188,6 +188,8 @@ def test_rust(zx, launch, build):
         ("Less::operator()(int, int)", "Less::operator()"),
         ("Less::operator()", "Less::operator()"),
         ("values::main::h0123456789abcdef", "values::main"),
+        ("_$LT$T$u20$as$u20$alloc..ToString$GT$::to_string::h0123456789abcdef", "<T as alloc::ToString>::to_string"),
+        ("shop::main::_$u7b$$u7b$closure$u7d$$u7d$::h0123456789abcdef", "shop::main::{{closure}}"),
         ("<usize as core::Index<[T]>>::index", "<usize as core::Index<[T]>>::index"),
         ("pthread_mutex_lock@@GLIBC_2.2.5", "pthread_mutex_lock"),
     ],

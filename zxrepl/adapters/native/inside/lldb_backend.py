@@ -64,6 +64,10 @@ class LldbFrame(Frame):
         return {name: [(each.GetName(), _register_text(each)) for each in group] for name, group in groups.items()}
 
     def evaluate(self, expression: str, seconds: float) -> Value | None:
+        target = self.native.GetThread().GetProcess().GetTarget()
+        for each in target.FindFunctions(expression) if expression.isidentifier() and not self.place().path else []:
+            # Without debug information lldb refuses even to give a function's address.
+            expression = f"(void (*)()) {each.GetSymbol().GetStartAddress().GetLoadAddress(target)}"
         options = lldb.SBExpressionOptions()
         options.SetIgnoreBreakpoints(True)
         options.SetTryAllThreads(False)

@@ -7,6 +7,8 @@ import re
 
 _SIGNATURE = re.compile(r"(?<!operator)\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)( const| &+| \[clone .*\])*$")
 _RETURN_TYPE = re.compile(r"^(?:(?!operator)[\w:]+(?:<[^ ]*>)?[ *&]+)+(?=[\w:]+<.*>$)")
+_RUST_SIGNS = {"LT": "<", "GT": ">", "LP": "(", "RP": ")", "RF": "&", "BP": "*", "SP": "@", "C": ","}
+_RUST_ESCAPE = re.compile(rf"(?:(?<!\w)_)?\$({'|'.join(_RUST_SIGNS)}|u[0-9a-f]{{2,4}})\$")
 _USUAL_PARAMETER = re.compile(
     r", (std::(allocator|less|hash|equal_to|default_delete|char_traits)<|alloc::alloc::Global|std::[\w:]+::RandomState)"
 )
@@ -16,7 +18,14 @@ _STANDARD_PATH = re.compile(r"(?<![\w:])(alloc|core|std::(collections|sync|path|
 @functools.lru_cache(maxsize=4096)
 def bare_function_name(name: str) -> str:
     """With no parameters, return type, hash or symbol version."""
-    return _RETURN_TYPE.sub("", _SIGNATURE.sub("", re.sub(r"::h[0-9a-f]{16}$|@.*", "", name)))
+    if rust := re.fullmatch(r"(.*)::h[0-9a-f]{16}", name):
+        # lldb leaves the escapes of Rust's mangling in.
+        return _RUST_ESCAPE.sub(lambda found: _unescaped(found[1]), rust[1].replace("..", "::"))
+    return _RETURN_TYPE.sub("", _SIGNATURE.sub("", name.partition("@")[0]))
+
+
+def _unescaped(code: str) -> str:
+    return _RUST_SIGNS.get(code) or chr(int(code[1:], 16))
 
 
 @functools.lru_cache(maxsize=4096)
