@@ -54,7 +54,7 @@ _require(
     "is_attached enable_tracing get_thread_local_trace_func",
 )
 if pydevd.PYDEVD_USE_SYS_MONITORING:
-    _require(pydevd.pydevd_sys_monitoring, "enable_code_tracing restart_events update_monitor_events")
+    _require(pydevd.pydevd_sys_monitoring, "enable_code_tracing restart_events stop_monitoring update_monitor_events")
 else:
     _require(pydevd, "fix_top_level_trace_and_get_trace_func")
 _require(pydev_monkey, "_get_python_c_args")

@@ -32,7 +32,7 @@ def start(stream: socket.socket, debugpy_directory: str, hello: Callable[[], dic
         # The daemon sees the exit for itself. pydevd would poll for it, and hold it up by half a second.
         debugger.start_auxiliary_daemon_threads = lambda: None
         atexit.unregister(pydevd.stoptrace)
-        atexit.register(setattr, debugger, "pydb_disposed", True)
+        atexit.register(_stop_tracing, debugger)
         agent.Agent(debugger).send_event("zxrepl.hello", hello())
 
     def settrace_forked(setup_tracing: bool = True) -> None:
@@ -52,6 +52,13 @@ def start(stream: socket.socket, debugpy_directory: str, hello: Callable[[], dic
     pydevd.settrace(
         "zxrepl", port=1, suspend=False, patch_multiprocessing=True, notify_stdin=False, wait_for_ready_to_run=wait
     )
+
+
+def _stop_tracing(debugger: Any) -> None:
+    """Or the tracer would outlast the modules that it uses, and complain in the program's output."""
+    debugger.pydb_disposed = True
+    if pydevd.PYDEVD_USE_SYS_MONITORING:
+        pydevd.pydevd_sys_monitoring.stop_monitoring(all_threads=True)
 
 
 def _route_children(arguments: list[str]) -> None:
