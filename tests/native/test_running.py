@@ -71,8 +71,8 @@ def test_children_run_undebugged_and_an_exec_is_followed(zx, launch, build):
 def test_pausing_a_program_that_blocks_every_signal(zx, launch, build):
     program = build("edges.c")
     launch(f"{program} --until-output waiting -- deaf")
-    eventually(lambda: zx("continue --timeout 0") and zx("pause").get("blocked"))
-    assert zx("wait")["line"] == program.line["reading"]
+    reading = (True, program.line["reading"])
+    eventually(lambda: zx("continue --timeout 0") and pick(zx("pause"), "blocked", "line") == reading)
     assert zx("next --timeout 0.05")["state"] == "running"
     zx("break factorial")
     zx("input x")
