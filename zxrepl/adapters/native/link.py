@@ -54,6 +54,7 @@ class NativeLink(StandardLink):
         self._halted = asyncio.Event()  # set while a halt has been heard of, and not yet told
         self._telling = asyncio.Lock()
         self._halts_told = 0
+        self._has_shown_values = False
         self._foreseen: list[tuple[str, Json, Json]] = []
 
     @abstractmethod
@@ -95,6 +96,7 @@ class NativeLink(StandardLink):
     async def request(self, command: str, arguments: Json) -> Json:
         name = command.removeprefix("zxrepl.")
         if command in _READS:
+            self._has_shown_values |= command == "variables"
             known = [answer for asked, given, answer in self._foreseen if (asked, given) == (command, arguments)]
             return known[0] if known else await self.ask(name, **arguments)
         self._foreseen = []
@@ -172,7 +174,9 @@ class NativeLink(StandardLink):
             async with self._telling:
                 self._halted.clear()
                 try:
-                    halts = await self.ask("halts", levels=limits.STACK_FRAMES)
+                    # Locals are wanted at each of a user's steps, and at no hit of a trace: expect what came last.
+                    variables, self._has_shown_values = limits.SCOPE_VARIABLES * self._has_shown_values, False
+                    halts = await self.ask("halts", levels=limits.STACK_FRAMES, variables=variables)
                 except Refused as refusal:
                     halts = {
                         "stops": [{"reason": "pause", "note": f"The debugger cannot say why it stopped: {refusal}"}]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import os
-from typing import Any
+from typing import Any, Iterator
 
 from . import signals
 from .backend import Backend, Json, Problem
@@ -55,7 +55,7 @@ class Agent:
             ],
         }
 
-    def do_halts(self, levels: int) -> Json | None:
+    def do_halts(self, levels: int, variables: int) -> Json | None:
         """The `stopped` events for the latest halt, unless it has been told already; and the threads, if they changed.
 
         `foreseen` holds the requests that follow every stop, each with its answer, to save their round trips.
@@ -74,14 +74,19 @@ class Agent:
             if stop:
                 stops.append({**stop, "threadId": halt.thread})
         stops.sort(key=lambda stop: stop["reason"] != "step")
-        foreseen = self._foresee(stops[0]["threadId"], levels) if stops else []
+        foreseen = list(self._foresee(stops[0]["threadId"], levels, variables)) if stops else []
         return {"stops": stops, "threads": self._changed_threads(), "foreseen": foreseen}
 
-    def _foresee(self, thread: int, levels: int) -> list[tuple[str, Json, Json]]:
-        page = {"threadId": thread, "startFrame": 0, "levels": levels}
-        stack = self.do_stackTrace(**page)
-        tops = [{"frameId": each["id"]} for each in stack["stackFrames"][:1]]
-        return [("stackTrace", page, stack), *(("scopes", top, self.do_scopes(**top)) for top in tops)]
+    def _foresee(self, thread: int, levels: int, variables: int) -> Iterator[tuple[str, Json, Json]]:
+        frames = {"threadId": thread, "startFrame": 0, "levels": levels}
+        stack = self.do_stackTrace(**frames)
+        yield "stackTrace", frames, stack
+        for top in stack["stackFrames"][:1]:
+            scopes = self.do_scopes(top["id"])
+            yield "scopes", {"frameId": top["id"]}, scopes
+            if variables:
+                page = {"variablesReference": scopes["scopes"][0]["variablesReference"], "start": 0, "count": variables}
+                yield "variables", page, self.do_variables(**page)
 
     def _changed_threads(self) -> list[Json] | None:
         before, self._threads = self._threads, [each.id for each in self._backend.threads()]

@@ -100,6 +100,11 @@ class Frame(ABC):
     @abstractmethod
     def stack_pointer(self) -> int: ...
 
+    @property
+    @abstractmethod
+    def function(self) -> str | None:
+        """Much quicker than the whole of its place."""
+
     @abstractmethod
     def place(self) -> Place: ...
 

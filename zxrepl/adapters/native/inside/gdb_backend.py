@@ -54,13 +54,17 @@ class GdbFrame(Frame):
     def stack_pointer(self) -> int:
         return int(self.native.read_register("sp"))
 
+    @property
+    def function(self) -> str | None:
+        return self.native.name() or None
+
     def place(self) -> Place:
         if self._place is None:
             frame = self.native
             line, address = frame.find_sal(), frame.pc()
             found = gdb.current_progspace().objfile_for_address(address)
             module = found and (found.owner or found).filename
-            self._place = Place(frame.name(), line.symtab and line.symtab.fullname(), line.line, address, module)
+            self._place = Place(self.function, line.symtab and line.symtab.fullname(), line.line, address, module)
         return self._place
 
     def variables(self) -> list[Variable]:

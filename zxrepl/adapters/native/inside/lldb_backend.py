@@ -34,11 +34,15 @@ class LldbFrame(Frame):
     def stack_pointer(self) -> int:
         return int(self.native.GetSP())
 
+    @property
+    def function(self) -> str | None:
+        return self.native.GetFunctionName() or None
+
     def place(self) -> Place:
         if self._place is None:
             frame, line = self.native, self.native.GetLineEntry()
             path, module = line.GetFileSpec().fullpath, frame.GetModule().GetFileSpec().fullpath
-            self._place = Place(frame.GetFunctionName(), path, line.GetLine(), frame.GetPC(), module)
+            self._place = Place(self.function, path, line.GetLine(), frame.GetPC(), module)
         return self._place
 
     def variables(self) -> list[Variable]:

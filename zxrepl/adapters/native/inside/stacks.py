@@ -61,7 +61,7 @@ class Stacks:
             return None
         for index in reversed(range(max(depth - _FRAMES_BELOW_MAIN, 0), depth)):
             frame = self._frame_at(thread, index)
-            if frame and function_name(frame.place()) == self._main:
+            if frame and bare_function_name(frame.function or "") == self._main:
                 return index + 1
         return depth
 
