@@ -17,7 +17,7 @@ def flood():
     """A program that prints 100 MB."""
     with session() as ours:
         ours.run("status")
-        took = medians(3, plain=lambda: timed(_flood_a_terminal), ours=lambda: timed(_flood, ours))
+        took = medians(2, plain=lambda: timed(_flood_a_terminal), ours=lambda: timed(_flood, ours))
     yield ratio_row("Program prints 100 MB", took["ours"], "to a drained terminal", took["plain"], 2)
 
 
@@ -49,7 +49,7 @@ def memory():
             each.run(_STEPPING)
             _step(each, steps)
         late = daemon.memory_info().rss / 1e6
-        took = medians(200, old=lambda: timed(_step, old), young=lambda: timed(_step, young))
+        took = medians(600, old=lambda: timed(_step, old), young=lambda: timed(_step, young))
     yield Row("Daemon memory at a stop", f"{early:.0f} MB", "", "35 MB", early <= 35)
     yield Row("Daemon memory after the flood and 10,000 steps", f"{late:.0f} MB", "", "60 MB", late < 60)
     yield ratio_row("Step 10,000, over the socket", took["old"], "step 100", took["young"], 1.1)

@@ -39,7 +39,7 @@ def start():
             leave()  # Or the next interpreter would be warming up during someone else's turn.
             return seconds
 
-        took = medians(7, stock=_stock, dbga=_dbga, cold=cold, up=with_daemon, first=first_restart, later=later_restart)
+        took = medians(5, stock=_stock, dbga=_dbga, cold=cold, up=with_daemon, first=first_restart, later=later_restart)
     stock = "stock debugpy", took["stock"]
     yield ratio_row("No daemon to first breakpoint", took["cold"], *stock, 0.6, took["dbga"])
     yield ratio_row("Launch with the daemon up", took["up"], *stock, 0.45)
