@@ -35,6 +35,5 @@ def test_lists_of_commands_that_are_kept_elsewhere():
 def test_the_schema_is_one():
     document = schema()
     assert document["commands"].keys() == COMMANDS.keys()
-    for described in document["commands"].values():
-        for part in ("arguments", "reply"):
-            jsonschema.Draft202012Validator.check_schema({**described[part], "$defs": document["$defs"]})
+    parts = [described[part] for described in document["commands"].values() for part in ("arguments", "reply")]
+    jsonschema.Draft202012Validator.check_schema({"anyOf": parts, "$defs": document["$defs"]})

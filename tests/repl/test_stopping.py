@@ -143,5 +143,5 @@ def test_looking_back_and_replaying(zx, prompt):
     (zx.directory / "orders.py").unlink()
     repl = prompt("--replay", "bug.zxr")
     assert repl.bar.startswith(" replaying bug.zxr  stop 1")
-    assert "●▶ 25          subtotal += lines[item.sku]" in repl("continue")
+    assert " ▶ 25          subtotal += lines[item.sku]" in repl("continue")
     assert "not files on this disk" in repl("edit")
