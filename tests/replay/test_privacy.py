@@ -169,3 +169,13 @@ def test_paths_and_accents(zx):
     status, replies = zx.shell_json("--replay", "main.zxr")
     assert (status, replies[0]["file"]) == (0, "auth.py")
     assert replies[-1] == {"success": True, "state": "exited", "exit_code": 0, "output": "*" * 16 + "\n"}
+
+
+def test_a_program_that_holds_its_environment(zx, monkeypatch):
+    monkeypatch.setenv("A_SETTING", "plain-value")
+    zx.write("app.py", "import os\nmine = {k: v for k, v in os.environ.items() if k < 'B'}\nos.system('env')\npass\n")
+    zx("launch app.py -b app.py:4 --capture")
+    assert "plain-value" in zx.value("mine")
+    assert "incomplete" not in zx("reproducer generate app.zxr")
+    assert "plain-value" not in contents("app.zxr")
+    assert zx.shell_json("--replay", "app.zxr")[0] == 0

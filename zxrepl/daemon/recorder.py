@@ -45,6 +45,7 @@ class Recorder:
             known = self._known_now(world)
         if isinstance(self.journal, FileJournal):
             known["secrets"] = [secret.text for secret in self.journal.masker.secrets]
+            known["environment"] = list(self.journal.environment)
         return await in_worker("generate", {"path": path, **known, **options})
 
     def _known_now(self, world: LiveWorld) -> Json:

@@ -10,6 +10,9 @@ from zxrepl.engine.stops import Frame, Value
 from zxrepl.language import limits
 from zxrepl.language.errors import Failure
 
+_NOT_OUTER_VARIABLES = ("arguments", "locals", "registers", "expensive")
+_CODE = ("function", "module", "type", "class")
+
 
 async def capture(inspector: LiveInspector, run: Run) -> None:
     inspector.stop.is_captured = True
@@ -39,10 +42,10 @@ async def _capture_values(inspector: LiveInspector, frames: list[Frame]) -> None
     """Breadth first, so that what the bound cuts is the deepest."""
     own = [frame for frame in frames if frame.is_own or frame is inspector.stop.place]
     unopened: deque[tuple[Frame, Value, int]] = deque(
-        (frame, value, limits.CAPTURE_DEPTH) for frame in own for value in frame.locals or [] if value.handle
+        (frame, value, limits.CAPTURE_DEPTH) for frame in own for value in frame.locals or [] if _holds_data(value)
     )
     for frame in own[:1]:
-        outer = [each for each in frame.scopes or [] if each.role not in ("arguments", "locals", "registers")]
+        outer = [each for each in frame.scopes or [] if each.role not in _NOT_OUTER_VARIABLES]
         unopened += [(frame, scope, limits.CAPTURE_DEPTH) for scope in outer]
     for _ in range(limits.CAPTURE_OPENED):
         if not unopened:
@@ -50,7 +53,11 @@ async def _capture_values(inspector: LiveInspector, frames: list[Frame]) -> None
         frame, parent, levels = unopened.popleft()
         with _unless_refused():
             children = await inspector.children(frame, parent, 0, limits.PAGE_VARIABLES)
-            unopened += [(frame, each, levels - 1) for each in children if each.handle and levels > 1]
+            unopened += [(frame, each, levels - 1) for each in children if _holds_data(each) and levels > 1]
+
+
+def _holds_data(value: Value) -> bool:
+    return bool(value.handle) and (value.type or "").lower() not in _CODE
 
 
 @contextlib.contextmanager

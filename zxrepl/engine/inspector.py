@@ -199,5 +199,5 @@ def value_from(name: str, body: Json) -> Value:
 def _scope_role(scope: Json) -> str | None:
     name = scope.get("name", "").lower()
     guessed = next((role for role in ("arguments", "locals", "registers") if name.startswith(role[:-1])), None)
-    role: str | None = scope.get("presentationHint") or guessed
+    role: str | None = scope.get("presentationHint") or guessed or ("expensive" if scope.get("expensive") else None)
     return role

@@ -15,7 +15,7 @@ class Value:
     name: str
     text: str = ""
     type: str | None = None
-    role: str | None = None  # a scope's "locals", "arguments" or "registers"; a variable's "returned"
+    role: str | None = None  # a scope's "locals", "arguments", "registers" or "expensive"; a variable's "returned"
     total: int | None = None  # how many children, if known
     items: int | None = None  # how many of them are a collection's items
     handle: int = 0  # the debugger's, to its children

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from zxrepl.journal.secrets import SHORTEST, Secret
@@ -12,6 +12,9 @@ _SHORTEST_PIECE = 4
 _KEPT = "\r\n/"  # So that a masked source still has its lines, and a masked path its last name.
 _CUT_MARK = re.compile(r"…|\.\.\.")
 _VERB = re.compile(r"\s*(?:reproducer\s+)?[a-zA-Z-]{1,16}(?!\S)")
+_WORD = re.compile(r"(?:\\[a-z])?([A-Za-z_]\w*)")
+_NAMED = re.compile(r"""\b(\w++)['"]?(?:=|: ?| => )b?['"]?""")
+_ONLY_A_NAME = re.compile(r"""\[?(?:b?['"])?(\w+)['"]?\]?""")
 _EXCERPT = re.compile(r'"(?:text|output)":"[^"]')
 _SPELLED_OTHERWISE = re.compile(r"""\\.|[\\'"\n\r\t]""")
 _REST_OF_A_WORD = re.compile(r"""[^\s'"`\\]*""")
@@ -23,7 +26,11 @@ _STRUCTURE = frozenset(
 
 
 class Masker:
-    def __init__(self, patterns: Iterable[str] = ()) -> None:
+    def __init__(self, patterns: Iterable[str] = (), environment: Iterable[Sequence[str]] = ()) -> None:
+        """A value of the `environment`, which is pairs, is masked where it stands next to its name."""
+        self._environment: dict[str, list[str]] = {}
+        for name, value in environment:
+            self._environment.setdefault(name, []).append(value)
         self.secrets: set[Secret] = set()
         self.places = 0  # how many it has masked
         self._patterns = [re.compile(pattern) for pattern in patterns]
@@ -40,7 +47,7 @@ class Masker:
 
     def may_be_in(self, encoded: str) -> bool:
         """A quick test on JSON text, for sparing most records the slow one."""
-        if self._patterns:
+        if self._patterns or (self._environment and not self._environment.keys().isdisjoint(_WORD.findall(encoded))):
             return True
         return bool(self._ends) and (any(end in encoded for end in self._ends) or bool(_EXCERPT.search(encoded)))
 
@@ -54,13 +61,22 @@ class Masker:
         if isinstance(data, list):
             return [self.mask(item, key) for item in data]
         if isinstance(data, dict):
-            return {name: self.mask(item, name) for name, item in data.items()}
+            masked = {name: self.mask(item, name) for name, item in data.items()}
+            named = isinstance(data.get("value"), str) and _ONLY_A_NAME.fullmatch(str(data.get("name")))
+            if named and named[1] in self._environment:
+                masked["value"] = self.mask_text(f"{named[1]}={masked['value']}")[len(named[1]) + 1 :]
+            return masked
         return data
 
     def mask_text(self, text: str, *, is_excerpt: bool = False) -> str:
         spans = [found.span() for pattern in self._patterns for found in pattern.finditer(text) if found[0]]
         for spelling, is_cut in self._spellings.items():
             spans += _spans_of(spelling, text, is_cut, is_excerpt)
+        for named in _NAMED.finditer(text) if self._environment else ():
+            for value in self._environment.get(named[1], ()):
+                end = named.end() + _common_length(value, text[named.end() : named.end() + len(value)])
+                if end - named.end() == len(value) or end == len(text) or _is_at_a_cut(text, end):
+                    spans.append((named.end(), end))
         if not spans:
             return text
         characters = list(text)

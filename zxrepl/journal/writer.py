@@ -11,6 +11,7 @@ from zxrepl.journal.masking import Masker
 from zxrepl.language import limits
 
 log = logging.getLogger(__name__)
+_MOST_VARIABLES = 10_000
 Record = dict[str, Any]
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -43,6 +44,7 @@ class FileJournal(Journal):
         self.bytes = 0
         self.ended: str | None = None  # why, once it has
         self.masker = Masker()
+        self.environment: set[tuple[str, str]] = set()  # every variable seen, for a reproducer to leave out
         self._unwritten: list[Record] = []
         self._last_env: dict[str, str] = {}
         self._fd: int | None = None
@@ -55,6 +57,8 @@ class FileJournal(Journal):
         self.masker.learn(secrets.in_command(line))
         if env != self._last_env:
             self._last_env = env
+            if len(self.environment) < _MOST_VARIABLES:
+                self.environment.update(env.items())
             self.masker.learn(secrets.in_environment(env))
 
     def flush(self) -> None:

@@ -35,12 +35,13 @@ def generate(
     redact: Sequence[str] = (),
     no_sources: bool = False,
     secrets: Sequence[str] = (),
+    environment: Sequence[Sequence[str]] = (),
     output: str | None = None,
     incomplete: str | None = None,
 ) -> Reproducer:
-    """`secrets`, `output` and `incomplete` are what a live daemon knows beyond its journal."""
+    """The arguments from `secrets` on are what a live daemon knows beyond its journal."""
     records, ended, masked_before = _read_journal(journal)
-    masker = Masker(redact)
+    masker = Masker(redact, environment)
     masker.learn(map(Secret, secrets))
     masker.learn(in_text(output or ""))
     records = privacy.mask(privacy.without_sources(records) if no_sources else records, masker)

@@ -75,7 +75,9 @@ class Values:
                 # Blocks and closures may repeat, and a scope is known by its name.
                 number = kinds[count : position + 1].count(kinds[position])
                 name = kinds[position].capitalize() + (f" {number}" if number > 1 else "")
-                self._scopes[frame].append({"name": name, "variablesReference": reference})
+                self._scopes[frame].append(
+                    {"name": name, "variablesReference": reference, "expensive": name == "Global"}
+                )
         return self._scopes.get(frame, [])
 
     async def variables(self, reference: int, start: int, count: int) -> Json:
