@@ -44,7 +44,7 @@ class Deadline:
 class Outside:
     def __init__(self, world: World, journal: Journal) -> None:
         self.journal = journal
-        self.sequencer = Sequencer(on_idle=journal.flush)
+        self.sequencer = Sequencer(on_idle=journal.flush_soon)
         self.until = self.sequencer.until
         self.epoch = 0
         self.on_news: Callable[[Json], None] = lambda news: None

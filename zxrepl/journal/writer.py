@@ -1,5 +1,6 @@
 """Appending records to the journal."""
 
+import asyncio
 import json
 import logging
 import os
@@ -11,6 +12,7 @@ from zxrepl.journal.masking import Masker
 from zxrepl.language import limits
 
 log = logging.getLogger(__name__)
+_FLUSH_SECONDS = 0.05
 _MOST_VARIABLES = 10_000
 Record = dict[str, Any]
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -24,12 +26,15 @@ class Journal:
     """Takes records and keeps none. This is what a session has when its journal is switched off."""
 
     def add(self, record: Record) -> None:
-        """The record must not be changed afterwards: it is written later, when there is nothing else to do."""
+        """The record must not be changed afterwards: it is written later, at the latest before the next reply."""
 
     def keep_out(self, env: dict[str, str], line: str = "") -> None:
         """Never write the secrets of this environment, or of this command."""
 
     def flush(self) -> None:
+        pass
+
+    def flush_soon(self) -> None:
         pass
 
     def close(self) -> None:
@@ -48,6 +53,7 @@ class FileJournal(Journal):
         self._unwritten: list[Record] = []
         self._last_env: dict[str, str] = {}
         self._fd: int | None = None
+        self._timer: asyncio.TimerHandle | None = None
 
     def add(self, record: Record) -> None:
         if not self.ended:
@@ -78,6 +84,15 @@ class FileJournal(Journal):
         except OSError as error:
             self.ended = f"it could not be written: {error.strerror}"
             log.warning("The journal ends here: %s", error)
+
+    def flush_soon(self) -> None:
+        """A step goes idle five times, and writing at each would cost it twice what one write before its reply does."""
+        if self._unwritten and not self._timer:
+            self._timer = asyncio.get_running_loop().call_later(_FLUSH_SECONDS, self._flush_on_time)
+
+    def _flush_on_time(self) -> None:
+        self._timer = None
+        self.flush()
 
     def close(self) -> None:
         self.flush()
