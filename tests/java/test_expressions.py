@@ -33,6 +33,13 @@ PROGRAM = """
                 StringBuilder builder = new StringBuilder("so far");
                 Exception failure = new IllegalStateException("bad");
                 Object nothing = null;
+                Object[] everyday = {
+                    new java.math.BigDecimal("-12.50"), new java.math.BigDecimal("1e-9"), Optional.of(1),
+                    new java.math.BigDecimal("123456789012345678901234.5"), new java.math.BigInteger("-4294967296"),
+                    java.time.LocalDateTime.of(2024, 2, 29, 1, 2), java.time.LocalTime.of(1, 2, 3, 40000),
+                    java.time.Instant.ofEpochMilli(-1500), new UUID(-1, 5), Optional.empty(),
+                    java.nio.file.Path.of("a/b"), java.math.BigInteger.ZERO
+                };
     %s
                 return; // here
             }
@@ -63,6 +70,13 @@ EXPRESSIONS = [
     *("pick(small) + pick(big) + pick(text) + pick(half) + pick(boxed)", "java.lang.String.valueOf(letter)"),
     *("failure instanceof RuntimeException", "text instanceof CharSequence", "nothing instanceof String"),
     *("((RuntimeException) failure).getMessage()", 'new StringBuilder("a").append(n).toString()', "(n) - 1"),
+    *(
+        'String.format("%d %s", n, text)',
+        'String.format("none")',
+        'String.join("-", text, "b")',
+        "Arrays.asList(words).size()",
+    ),
+    *(f"everyday[{index}]" for index in range(12)),
 ]
 MISTAKES = {
     "nonesuch": "nonesuch",
@@ -99,9 +113,19 @@ def test_expressions_and_values(zx):
     for expression, cause in MISTAKES.items():
         assert cause in zx.fails(f"print {expression}", "evaluation")["message"], expression
 
-    assert zx("locals")["locals"] == {
-        "this": "Things.Inner{}", "n": "7", "big": "1099511627776", "half": "0.5", "third": "0.33333334",
-        "letter": "'x'", "small": "-3", "boxed": "1000", "text": '"text"', "nothing": "null",
+    names = zx("locals")["locals"]
+    assert names.pop("everyday").startswith("[-12.50, 1E-9, ")
+    assert names == {
+        "this": "Things.Inner{}",
+        "n": "7",
+        "big": "1099511627776",
+        "half": "0.5",
+        "third": "0.33333334",
+        "letter": "'x'",
+        "small": "-3",
+        "boxed": "1000",
+        "text": '"text"',
+        "nothing": "null",
         "grid": "[[1, 2], [3]]",
         "words": '["a", null]',
         "list": "[1, 2, 3]",

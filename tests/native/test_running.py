@@ -48,7 +48,9 @@ def test_frames_watches_and_the_debuggers_own_commands(zx, launch, build):
         program.line["changed"],
         "cell changed from 1 to 2.",
     )
-    # The watch ends with its frame; and 11 is also the number of SIGSEGV.
+    assert zx("finish")["note"] == "The watch on cell has ended: its function returned."
+    assert "has ended" in zx("breakpoints")["breakpoints"][-1]["message"]
+    # 11 is also the number of SIGSEGV.
     assert pick(zx("continue"), "state", "exit_code", "signal") == ("exited", 11, None)
 
 

@@ -28,6 +28,14 @@ CPP = {
     "tuple": "{1, 'c'}",
     "owned": "ADDRESS -> {x = 1, y = 2}",
     "shared": "ADDRESS -> 9",
+    "owners": "{ADDRESS -> 9}",
+    "second": "ADDRESS -> 2",
+    "delay": "5ms",
+    "tally": "4",
+    "open": "<unlocked>",
+    "held": "<locked>",
+    "action": "<function>",
+    "unset": "nullptr",
     "item": '{name = "bolt", qty = 2}',
     "base": 'ADDRESS -> {name = "bolt", qty = 2}',
     "cart": "{points = {{x = 1, y = 2}, {x = 3, y = 4}}}",
@@ -76,6 +84,8 @@ RUST = {
     "some_shapes": "[Circle(2.0), Square { side: 3 }]",
     "maybes": "[Some(1), None, Some(3)]",
     "by_size": "{1: Some('a'), 2: None}",
+    "no_shapes": "[]",
+    "no_names": "{}",
     "n": "10",
     "n@2": "1",
 }
@@ -120,9 +130,13 @@ def test_cpp(zx, launch, build):
     assert zx("list shop::Cart::count --count 1")["start"] == program.line["method"] - 1
 
     assert zx("step")["function"] == "shop::Cart::count"
+    assert zx.value("points[1].x + points.size()") == "5", "a member needs no `this->`"
     assert zx("step")["line"] == program.line["method"] + 1, "it stays out of the standard library"
     assert zx("finish")["returned"] == "2"
     assert pick(zx("step"), "function", "locals") == ("shop::twice<int>", {"n": "10"})
+    zx(f"until {program.at('loop')}")
+    assert "word" not in zx("locals")["locals"], "it holds junk until the loop has begun"
+    assert zx("next")["changed"]["word"] == '"a"'
 
 
 def test_cpp_exceptions(zx, launch, build):
@@ -155,6 +169,7 @@ def test_rust(zx, launch, build):
     for expression, value in {
         "numbers[1]": "2",
         'hashed["one"]': "1",
+        "by_size[&1]": "Some('a')",
         "boxed.x": "1",
         "pair.1": "0.5",
         "numbers.len() > 2": "true",
@@ -168,6 +183,7 @@ def test_rust(zx, launch, build):
     zx(f"break {program.at('loop')} if numbers[i] == 2")
     assert zx("continue")["output"] == "9\n"
     assert (zx.value("i"), "iter" in zx("locals")["locals"]) == ("1", False)
+    assert zx("continue")["state"] == "exited", "a line with a macro stops once a pass"
 
     panic = launch(f"{program} -- panic")
     assert pick(panic["exception"], "type", "message") == (

@@ -1,9 +1,13 @@
 #include <array>
+#include <atomic>
 #include <cassert>
+#include <chrono>
 #include <deque>
+#include <functional>
 #include <list>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <stdexcept>
@@ -51,6 +55,13 @@ int values() {
     std::tuple<int, char> tuple = {1, 'c'};
     auto owned = std::make_unique<shop::Point>(shop::Point{1, 2});
     auto shared = std::make_shared<int>(9);
+    std::vector<std::shared_ptr<int>> owners = {shared};
+    auto second = numbers.begin() + 1;
+    std::chrono::milliseconds delay(5);
+    std::atomic<int> tally = 4;
+    std::mutex open, held;
+    held.lock();
+    std::function<int(int)> action = shop::twice<int>, unset;
     shop::Item item;
     item.name = "bolt";
     shop::Named *base = &item;
@@ -68,6 +79,8 @@ int values() {
         counter += cart.count(text) + shop::twice(n); // @values
     }
     int later = 1;
+    for (auto word : words) // @loop
+        later++;
     return later;
 }
 

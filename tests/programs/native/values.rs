@@ -50,6 +50,8 @@ fn values() {
     let some_shapes = &shapes[1..];
     let maybes = vec![Some(1), None, Some(3)];
     let by_size = BTreeMap::from([(1, Some('a')), (2, None)]);
+    let no_shapes: Vec<Shape> = Vec::new();
+    let no_names: HashMap<i32, Shape> = HashMap::new();
     let n = 1;
     let n = n + 9;
     let squared = square(n); // @values

@@ -31,11 +31,13 @@ class Flag(IntFlag):
 
 COLLECTIONS = (Kind.ARRAY, Kind.SLICE, Kind.MAP)
 _IMPORT_PATH = re.compile(r"(?:[\w.~-]+/)+")
+_STRUCT_FIELD = re.compile(r"(?:(?<=struct \{ )|(?<=; ))\w+\.(?=\w+ [^}])")  # The compiler qualifies a private one.
+_SECOND = 10**9
 
 
 def short_name(name: str) -> str:
     """A type or a function as source code names it, without the directories of its package."""
-    return _IMPORT_PATH.sub("", name)
+    return _STRUCT_FIELD.sub("", _IMPORT_PATH.sub("", name).replace("go.shape.", ""))
 
 
 def is_nil(variable: Json) -> bool:
@@ -88,14 +90,34 @@ def spell(variable: Json, *, typed: bool = True) -> str:
             )
         case Kind.FUNC:
             return short_name(value)
-        case Kind.STRUCT if not value:  # Delve spells a few itself, such as a time.
-            return _braced(name, [f"{each['name']}: {spell(each)}" for each in children], variable["len"])
+        case Kind.STRUCT if variable["type"] == "time.Time" and value:
+            return str(value).partition(", ")[0]  # What follows is the monotonic clock.
+        case Kind.STRUCT if not value:  # Delve spells a few itself.
+            fields = [f"{each['name']}: {spell(each)}" for each in children if each["name"] != "_"]
+            return _braced(name, fields, variable["len"] - len(children) + len(fields))
         case Kind.SLICE | Kind.ARRAY:
             return _braced(name, [spell(each, typed=False) for each in children], variable["len"])
         case Kind.MAP:
             parts = [spell(each, typed=False) for each in children]
             return _braced(name, [*map(": ".join, zip(parts[::2], parts[1::2], strict=False))], variable["len"])
+    if variable["type"] == "time.Duration" and (number := re.search(r"-?\d+", value)):
+        return _duration(int(number[0]))
     return str(value)
+
+
+def _duration(nanoseconds: int) -> str:
+    """As its `String` method has it."""
+    sign, rest = "-" * (nanoseconds < 0), abs(nanoseconds)
+    digits, unit = next(each for each in ((9, "s"), (6, "ms"), (3, "µs"), (0, "ns")) if not 0 < rest < 10 ** each[0])
+    minutes, rest = divmod(rest, 60 * _SECOND)
+    hours, (whole, fraction) = f"{minutes // 60}h" * (minutes >= 60), divmod(rest, 10**digits)
+    return (
+        sign
+        + hours
+        + f"{minutes % 60}m" * bool(minutes)
+        + f"{whole}.{fraction:0{digits}}".rstrip("0").rstrip(".")
+        + unit
+    )
 
 
 def _braced(name: str, parts: list[str], total: int) -> str:

@@ -15,6 +15,7 @@ from zxrepl.dap.connection import Refused
 _PARAMETER = re.compile(r"\[*(?:L[^;]+;|\w)")
 _ONLY_THIS_THREAD = 1
 _BOXING = 100  # A method that needs it is chosen only if no other fits.
+_PACKING = 10_000  # And one that takes any number of arguments, after even that.
 _UNWINDING_SECONDS = 2
 CONSTRUCTOR = "<init>"
 
@@ -71,6 +72,8 @@ class Calls:
     async def _call(self, thread: int, subject: Value | Type, name: str, arguments: list[Value]) -> Value:
         kind = subject if isinstance(subject, Type) else await self._mirror.type_of(subject)
         owner, method = await self._choose(kind, name, arguments, only_static=kind is subject)
+        if await self._cost(arguments, _parameters(method)) is None:
+            arguments = await self._with_rest_packed(thread, arguments, _parameters(method))
         passed = [await self.converted(thread, *each) for each in zip(arguments, _parameters(method), strict=True)]
         target: tuple[Any, ...] = owner.id, thread
         if name == CONSTRUCTOR:
@@ -97,15 +100,36 @@ class Calls:
         fitting = []
         for owner, method in [(each, member) for each in owners for member in each.methods]:
             is_callable = method.is_static or name == CONSTRUCTOR or not only_static
-            if method.name == name and is_callable and len(_parameters(method)) == len(arguments):
-                costs = [await self._distance(*each) for each in zip(arguments, _parameters(method), strict=True)]
-                if None not in costs:
-                    fitting.append((sum(filter(None, costs)), owner, method))
+            if method.name == name and is_callable:
+                parameters = _parameters(method)
+                if (cost := await self._cost(arguments, parameters)) is not None:
+                    fitting.append((cost, owner, method))
+                elif method.takes_any_number:
+                    spread = parameters[:-1] + [parameters[-1][1:]] * (len(arguments) - len(parameters) + 1)
+                    if (cost := await self._cost(arguments, spread)) is not None:
+                        fitting.append((cost + _PACKING, owner, method))
         if not fitting:
             types = ", ".join([await self._type_name(each) for each in arguments])
             what = "constructor " if name == CONSTRUCTOR else f"{'static ' * only_static}method {name}"
             raise Refused(f"{short_name(kind.name)} has no {what}({types}).")
         return min(fitting, key=lambda each: each[0])[1:]
+
+    async def _cost(self, arguments: list[Value], parameters: list[str]) -> int | None:
+        if len(arguments) != len(parameters):
+            return None
+        costs = [await self._distance(*each) for each in zip(arguments, parameters, strict=True)]
+        return None if None in costs else sum(filter(None, costs))
+
+    async def _with_rest_packed(self, thread: int, arguments: list[Value], parameters: list[str]) -> list[Value]:
+        fixed, signature = len(parameters) - 1, parameters[-1]
+        found = (await self._mirror.send(Command.CLASSES_BY_SIGNATURE, signature)).rows("Bqi")
+        if not found:
+            raise Refused(f"{type_name(signature)} has not been loaded.")
+        items = [await self.converted(thread, each, signature[1:]) for each in arguments[fixed:]]
+        array = (await self._mirror.send(Command.NEW_ARRAY, found[0][1], len(items))).one("v")
+        for index, item in enumerate(items):
+            await self._mirror.send(Command.SET_ITEM, array.data, index, 1, item)
+        return [*arguments[:fixed], array]
 
     async def _distance(self, value: Value, signature: str) -> int | None:
         """How far a value is from being of a type, or None if it cannot be made one."""

@@ -48,6 +48,7 @@ class Command(Enum):
     INVOKE_STATIC = 3, 3, "qqq[vi"
     NEW_INSTANCE = 3, 4, "qqq[vi"
     INVOKE_INTERFACE_STATIC = 5, 1, "qqq[vi"
+    NEW_ARRAY = 4, 1, "qi"
     LINE_TABLE = 6, 1, "qq"
     VARIABLE_TABLE = 6, 2, "qq"
     TYPE_OF = 9, 1, "q"

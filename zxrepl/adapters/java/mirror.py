@@ -7,7 +7,7 @@ from typing import NamedTuple
 from zxrepl.adapters.java.jdwp import Command, Jdwp, Location, Value, pack
 from zxrepl.dap.connection import Refused
 
-_STATIC = 0x8
+_STATIC, _VARARGS = 0x8, 0x80
 _INTERFACE = 2
 PRIMITIVE_TAGS = {
     "boolean": "Z",
@@ -46,6 +46,10 @@ class Member(NamedTuple):
     @property
     def is_static(self) -> bool:
         return bool(self.modifiers & _STATIC)
+
+    @property
+    def takes_any_number(self) -> bool:
+        return bool(self.modifiers & _VARARGS)
 
 
 class Slot(NamedTuple):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from zxrepl.adapters.java.arithmetic import BOXES, as_text
 from zxrepl.adapters.java.containers import container
+from zxrepl.adapters.java.everyday import everyday_text
 from zxrepl.adapters.java.jdwp import Value
 from zxrepl.adapters.java.mirror import Mirror, short_name, type_name
 from zxrepl.adapters.link import page_of
@@ -84,10 +85,20 @@ class Values:
             return Spelled(quoted(text + "…" * is_cut), name, opens=True)
         if kind.name in BOXES.values():
             return Spelled(await self._brief(fields["value"], 0), name)
+        if (everyday := await everyday_text(self._mirror, kind.name, fields)) is not None:
+            return Spelled(everyday, name, opens=True)
+        if kind.name == "java.util.Optional":
+            held = fields["value"]
+            return Spelled(
+                f"{name}[{await self._brief(held, max(depth - 1, 0))}]" if held.data else f"{name}.empty",
+                name,
+                bool(held.data),
+            )
         if any(each.name == "java.lang.Enum" for each in kind.lineage()):
             return Spelled(await self._mirror.text(fields["name"]), name, opens=True)
         if any(each.name == "java.lang.Throwable" for each in kind.lineage()):
-            return Spelled(f"{name}({await self._brief(fields['detailMessage'], 0)})", name, opens=True)
+            message = fields["detailMessage"]
+            return Spelled(f"{name}({await self._brief(message, 0) if message.data else ''})", name, opens=True)
         shown = [(field, each) for field, each in fields.items() if not field.startswith("this$")]
         parts = [f"{field}={await self._brief(each, depth - 1)}" for field, each in shown[: _ITEMS if depth else 0]]
         return Spelled(name + _enclosed("{}", parts, len(shown)), name, bool(fields))

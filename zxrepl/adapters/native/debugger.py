@@ -6,6 +6,7 @@ import dataclasses
 import os
 import re
 import signal
+import socket
 from abc import abstractmethod
 from pathlib import Path
 from typing import cast
@@ -14,6 +15,7 @@ from zxrepl.adapters.base import Observer, Target
 from zxrepl.adapters.children import exit_of
 from zxrepl.adapters.console import Console
 from zxrepl.adapters.detection import elf_sections, is_core_dump
+from zxrepl.adapters.native import cargo
 from zxrepl.adapters.native.link import NativeLink
 from zxrepl.adapters.standard import StandardDebugger, StandardLink
 from zxrepl.config import AdapterConfig
@@ -90,6 +92,12 @@ class NativeDebugger(StandardDebugger):
         if self.target.core and not is_core_dump(self.target.core):
             raise Failure("launch_failed", f"{self.target.core} is not a core dump.")
         _check_lists({**self.config.launch, **self.config.attach, **self.target.settings})
+        if self.target.address and await asyncio.to_thread(_is_vacant, self.target.address):
+            raise self.launch_failure("Connection refused.")
+        if self.is_launch and cargo.is_cargo(self.target):
+            built = await cargo.built(dataclasses.replace(self.target, env=self.program_env), self.console.directory)
+            self.target, self.program_env = dataclasses.replace(built, env=self.target.env), built.env
+        self.program_env = cargo.settings_for_tests(self.target.program or "") | self.program_env
         await super().start()
         if self.is_launch and self.link.pid:
             self.adopt(self.link.pid)
@@ -139,6 +147,20 @@ class NativeDebugger(StandardDebugger):
         with contextlib.suppress(Refused, Closed, TimeoutError):
             async with asyncio.timeout(_LEAVING_SECONDS), self.link.halted():
                 await self.link.ask("leave", kill=kill)
+
+
+def _is_vacant(stub: tuple[str, int]) -> bool:
+    """Whether that is a port of this machine's that nobody holds.
+
+    lldb would keep trying it for seconds. Dialling it here would use up the one connection that a stub accepts.
+    """
+    try:
+        for family, kind, _, _, address in socket.getaddrinfo(*stub, type=socket.SOCK_STREAM):
+            with socket.socket(family, kind) as probe:
+                probe.bind(address)
+    except (OSError, UnicodeError):
+        return False
+    return True
 
 
 def _check_lists(arguments: Json) -> None:

@@ -56,6 +56,7 @@ class NativeLink(StandardLink):
         self._halts_told = 0
         self._has_shown_values = False
         self._foreseen: list[tuple[str, Json, Json]] = []
+        self._news: list[str] = []  # for the next stop's note
 
     @abstractmethod
     async def take_hold(self, request: str, arguments: Json) -> None:
@@ -185,6 +186,9 @@ class NativeLink(StandardLink):
                     self._halts_told += 1
                     self._foreseen = halts.get("foreseen", [])
                     self._tell_threads(halts.get("threads"))
+                    for each in halts.get("breakpoints", []):
+                        self._news += [each["warning"]] if "warning" in each else []
+                        self.tell("breakpoint", {"breakpoint": each})
                     for stop in halts["stops"] or [{"reason": "incidental"}]:
                         await self._tell_stop(stop)
 
@@ -196,6 +200,8 @@ class NativeLink(StandardLink):
         if stop["reason"] == "incidental" and (pausing is not None or stop is self._first_stop):
             threads = (await self.ask("threads"))["threads"]
             stop["blocked"] = any(each["blocked"] for each in threads if each["id"] == stop["threadId"])
+        if self._news and (stop["reason"] != "incidental" or pausing is not None):
+            stop["note"], self._news = " ".join(filter(None, [stop.get("note"), *self._news])), []
         self.tell("stopped", stop)
 
     def _tell_threads(self, threads: list[Json] | None) -> None:

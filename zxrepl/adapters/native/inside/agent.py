@@ -65,7 +65,7 @@ class Agent:
             return None
         self._values = Values(self._backend)
         self._stacks.forget()
-        stops = []
+        stops, changes = [], self._traps.changes()
         for halt in halts:
             if halt.signal:
                 stop = self._signals.judge(halt)
@@ -75,7 +75,7 @@ class Agent:
                 stops.append({**stop, "threadId": halt.thread})
         stops.sort(key=lambda stop: stop["reason"] != "step")
         foreseen = list(self._foresee(stops[0]["threadId"], levels, variables)) if stops else []
-        return {"stops": stops, "threads": self._changed_threads(), "foreseen": foreseen}
+        return {"stops": stops, "threads": self._changed_threads(), "foreseen": foreseen, "breakpoints": changes}
 
     def _foresee(self, thread: int, levels: int, variables: int) -> Iterator[tuple[str, Json, Json]]:
         frames = {"threadId": thread, "startFrame": 0, "levels": levels}

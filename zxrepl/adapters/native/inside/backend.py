@@ -26,6 +26,7 @@ class String(NamedTuple):
 class Pointer(NamedTuple):
     address: int
     target: Value | None  # None if it points to void, or to code
+    is_owner: bool = False  # so that its target is part of whatever holds it
 
 
 class Record(NamedTuple):
@@ -82,6 +83,7 @@ class Variable(NamedTuple):
     name: str
     value: Value
     line: int = 0  # where it is declared; 0 for an argument
+    is_new: bool = False  # none of its block has run yet
 
 
 class Place(NamedTuple):
@@ -152,6 +154,10 @@ class Trap(ABC):
     @abstractmethod
     def bound(self) -> tuple[str | None, int | None] | None:
         """Its file and line, so far as they are known; or None while it has no address."""
+
+    @abstractmethod
+    def keep_first_in_each_function(self) -> None:
+        """Disable its other addresses."""
 
     @abstractmethod
     def set_condition(self, condition: str | None) -> bool:

@@ -76,7 +76,15 @@ class Evaluator:
         return f"({shape.text})" if isinstance(shape, Scalar) and not literal else found[0]
 
     def _follow(self, name: str, steps: str) -> Value | None:
-        value = next((each.value for each in reversed(self._frame.variables()) if each.name == name), None)
+        named = {each.name: each.value for each in self._frame.variables()}
+        value = named.get(name)
+        if value is None and "this" in named:
+            value = self._walk(named["this"], f"->{name}")
+        if value is None and "[" in steps:
+            value = next((each.value for each in self._frame.globals() if each.name == name), None)
+        return self._walk(value, steps)
+
+    def _walk(self, value: Value | None, steps: str) -> Value | None:
         for field, index in _STEP.findall(steps):
             shape = value and self._speller.shape(value)
             if field and isinstance(shape, Pointer):
@@ -94,6 +102,7 @@ class Evaluator:
     def _item(self, items: Items, index: str, *, is_bounded: bool) -> Value | None:
         if re.search(r"[(=]|\+\+|--", index):
             return None  # It may do something, so must be evaluated only once.
+        index = index.lstrip("&") if items.is_keyed and self._speller.is_rust else index
         computed = None if re.fullmatch(rf"\d+|{_LITERAL}", index) else self.evaluate(index)
         text = self._speller.brief(computed) if computed else index
         if items.is_keyed:

@@ -70,12 +70,13 @@ class GdbFrame(Frame):
     def variables(self) -> list[Variable]:
         frame = self.native
         frame.select()  # Types are spelled in the language of the selected frame.
-        symbols: list[Any] = []
+        found: list[Variable] = []
         for block in self._blocks():
-            symbols[:0] = [each for each in block if each.is_argument or each.is_variable]
+            symbols = (each for each in block if each.is_argument or each.is_variable)
+            found[:0] = [self._variable(each, frame)._replace(is_new=block.start == frame.pc()) for each in symbols]
             if block.function:
                 break
-        return [self._variable(each, frame) for each in sorted(symbols, key=lambda each: not each.is_argument)]
+        return sorted(found, key=lambda each: bool(each.line))
 
     def globals(self) -> list[Variable]:
         frame, path = self.native, self.place().path
@@ -133,6 +134,19 @@ def _register_text(frame: Any, register: Any) -> str:
         return "<unavailable>"
 
 
+def _function_block(address: int) -> Any:
+    block = gdb.block_for_pc(address)
+    while block is not None and block.function is None:
+        block = block.superblock
+    return block
+
+
+class _FunctionBreakpoint(gdb.Breakpoint):  # type: ignore[misc]
+    def stop(self) -> bool:
+        """gdb also breaks in the stub through which a shared library's C++ function is called."""
+        return "@plt" not in (gdb.newest_frame().name() or "")
+
+
 class GdbTrap(Trap):
     def __init__(self, breakpoint: Any) -> None:
         self.id = breakpoint.number
@@ -143,6 +157,15 @@ class GdbTrap(Trap):
             return None
         places = [each for each in self._breakpoint.locations if each.source]
         return (places[0].fullname, places[0].source[1]) if places else (None, None)
+
+    def keep_first_in_each_function(self) -> None:
+        seen = set()
+        for each in sorted(self._breakpoint.locations, key=lambda each: each.address):
+            block = _function_block(each.address)
+            start = block.start if block else each.address
+            if start in seen:
+                each.enabled = False
+            seen.add(start)
 
     def set_condition(self, condition: str | None) -> bool:
         # On a pending breakpoint gdb takes any condition, and later disables the breakpoint if that is broken.
@@ -233,9 +256,7 @@ class GdbBackend(Backend):
 
     def find_function(self, name: str) -> tuple[str, int] | None:
         for line in self._lines_of(self._qualified(name)):
-            block = gdb.block_for_pc(line.pc) if line.symtab else None
-            while block is not None and block.function is None:
-                block = block.superblock
+            block = _function_block(line.pc) if line.symtab else None
             if block is not None:
                 return block.function.symtab.fullname(), block.function.line
         return None
@@ -269,7 +290,7 @@ class GdbBackend(Backend):
         return GdbTrap(gdb.Breakpoint(source=path, line=line))
 
     def break_at_function(self, name: str) -> Trap:
-        return GdbTrap(gdb.Breakpoint(function=self._qualified(name)))
+        return GdbTrap(_FunctionBreakpoint(function=self._qualified(name)))
 
     def watch(self, value: Value) -> Trap:
         with gdb.with_parameter("language", "c"):

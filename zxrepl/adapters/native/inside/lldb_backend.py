@@ -46,14 +46,16 @@ class LldbFrame(Frame):
         return self._place
 
     def variables(self) -> list[Variable]:
-        found: list[Any] = []
+        found: list[Variable] = []
         block, outermost = self.native.GetBlock(), self.native.GetFrameBlock()
         while block.IsValid():
-            found[:0] = block.GetVariables(self.native, True, True, True, lldb.eDynamicDontRunTarget)
+            values = block.GetVariables(self.native, True, True, True, lldb.eDynamicDontRunTarget)
+            is_new = block.GetRangeStartAddress(0) == self.native.GetPCAddress()
+            found[:0] = [_variable(each)._replace(is_new=is_new) for each in values if each.GetName()]
             if block.IsInlined() or str(block) == str(outermost):
                 break
             block = block.GetParent()
-        return [_variable(each) for each in found if each.GetName()]
+        return found
 
     def globals(self) -> list[Variable]:
         path = self.place().path
@@ -126,6 +128,15 @@ class LldbBreakpoint(Trap):
         line = self._breakpoint.GetLocationAtIndex(0).GetAddress().GetLineEntry()
         return (line.GetFileSpec().fullpath, line.GetLine()) if line.IsValid() else (None, None)
 
+    def keep_first_in_each_function(self) -> None:
+        seen = set()
+        for each in sorted(self._breakpoint, key=lambda each: each.GetLoadAddress()):
+            address = each.GetAddress()
+            inlined = address.GetBlock().GetContainingInlinedBlock()
+            start = inlined.GetRangeStartAddress(0) if inlined.IsValid() else address.GetFunction().GetStartAddress()
+            each.SetEnabled(start.GetFileAddress() not in seen)
+            seen.add(start.GetFileAddress())
+
     def set_condition(self, condition: str | None) -> bool:
         self._breakpoint.SetCondition(condition or "")
         return True
@@ -141,6 +152,9 @@ class LldbWatchpoint(Trap):
 
     def bound(self) -> tuple[str | None, int | None] | None:
         return None, None
+
+    def keep_first_in_each_function(self) -> None:
+        pass
 
     def set_condition(self, condition: str | None) -> bool:
         return False

@@ -17,6 +17,9 @@ from .backend import Item, Items, Pointer, Record, Scalar, Shape, String, Value
 
 _POINTER_BYTES = 8
 _TALLEST_TREE = 32
+_TIME_UNITS = {(1, 10**9): "ns", (1, 10**6): "us", (1, 1000): "ms", (1, 1): "s", (60, 1): "min", (3600, 1): "h"}
+# An empty Rust container points nowhere, and gdb reads an enum as soon as it is given its address.
+_NOTHING = Items(0, lambda start: iter([]))
 Reader = Callable[[int, int], "bytes | None"]
 
 
@@ -92,20 +95,26 @@ def _row(total: int, item: Callable[[int], Value]) -> Items:
 
 
 def _slice(value: Value, read: Reader) -> Shape:
+    if not (total := _number(value, "length")):
+        return _NOTHING
     first, address = _target(value), _pointer(value).address
-    return _row(_number(value, "length"), lambda index: first.at(address + index * first.size))
+    return _row(total, lambda index: first.at(address + index * first.size))
 
 
 def _vec(value: Value, read: Reader) -> Shape:
+    if not (total := _number(value, "len")):
+        return _NOTHING
     address = _pointer(value).address
     first = value.at(address, 0)
-    return _row(_number(value, "len"), lambda index: first.at(address + index * first.size))
+    return _row(total, lambda index: first.at(address + index * first.size))
 
 
 def _deque(value: Value, read: Reader) -> Shape:
+    if not (total := _number(value, "len")):
+        return _NOTHING
     address, head, capacity = _pointer(value).address, _number(value, "head"), max(_number(value, "cap"), 1)
     first = value.at(address, 0)
-    return _row(_number(value, "len"), lambda index: first.at(address + (head + index) % capacity * first.size))
+    return _row(total, lambda index: first.at(address + (head + index) % capacity * first.size))
 
 
 def _is_map(value: Value) -> bool:
@@ -115,6 +124,8 @@ def _is_map(value: Value) -> bool:
 def _hash_table(value: Value, read: Reader) -> Shape:
     """Buckets lie below the control bytes, in reverse. A control byte's top bit is clear if its bucket is full."""
     table, is_keyed = member(value, "table"), _is_map(value)
+    if not (total := _number(table, "items")):
+        return _NOTHING._replace(is_keyed=is_keyed)
     control, buckets = _pointer(table).address, _number(table, "bucket_mask") + 1
     sample = table.at(control, 0)
 
@@ -130,7 +141,7 @@ def _hash_table(value: Value, read: Reader) -> Shape:
             pair = sample.at(control - (bucket + 1) * sample.size)
             yield (member(pair, "__0"), member(pair, "__1")) if is_keyed else (None, member(pair, "__0"))
 
-    return Items(_number(table, "items"), starting_at, is_keyed)
+    return Items(total, starting_at, is_keyed)
 
 
 def _b_tree(value: Value, read: Reader) -> Shape:
@@ -152,7 +163,7 @@ def _b_tree(value: Value, read: Reader) -> Shape:
                 yield entry[0] if is_keyed else None, entry[-1]
 
     if not total:
-        return Items(0, lambda start: iter([]), is_keyed)
+        return _NOTHING._replace(is_keyed=is_keyed)
     root = member(tree, "root")
     top, height = _target(root), _number(root, "height")
     return Items(total, lambda start: itertools.islice(walk(top, height), start, total), is_keyed)
@@ -210,9 +221,37 @@ def _optional(value: Value, read: Reader) -> Shape:
     return shape_of(member(value, "_M_value", "__val_"), read)
 
 
+def _duration(value: Value, read: Reader) -> Shape:
+    count = member(value, "__r", "__rep_").layout()
+    ratio = re.search(r"ratio<(\d+)\w*(?:, (\d+))?", value.real_type_name)
+    if not (ratio and isinstance(count, Scalar)):
+        raise LookupError("ratio")
+    return Scalar(count.text + _TIME_UNITS[int(ratio[1]), int(ratio[2] or 1)])
+
+
+def _mutex(value: Value, read: Reader) -> Shape:
+    return Scalar("<locked>" if _number(value, "__lock") else "<unlocked>")
+
+
+def _function(value: Value, read: Reader) -> Shape:
+    invoker = member(value, "_M_invoker").layout()
+    return Scalar("nullptr" if isinstance(invoker, Pointer) and not invoker.address else "<function>")
+
+
+def _trait_object(value: Value, read: Reader) -> Shape:
+    """Only the name of its table of methods says what type it has, and that is not to be had from every debugger."""
+    return Scalar(f"<dyn at {_pointer(value).address:#x}>")
+
+
 _KNOWN: list[tuple[str, Callable[[Value, Reader], Shape]]] = [
     (r"std::(__cxx11::basic_string|basic_string_view)<char,", _string),
-    (r"std::(\w+::)?(unique|shared|weak)_ptr<", lambda value, read: _pointer(value)),
+    (r"std::(\w+::)?(unique|shared)_ptr<", lambda value, read: _pointer(value)._replace(is_owner=True)),
+    (r"std::(\w+::)?weak_ptr<|__gnu_cxx::__normal_iterator<", lambda value, read: _pointer(value)),
+    (r"std::(\w+::)?chrono::duration<", _duration),
+    (r"std::(recursive_)?(timed_)?mutex$", _mutex),
+    (r"std::atomic<", lambda value, read: shape_of(member(value, "_M_i", "_M_p"), read)),
+    (r"std::function<", _function),
+    (r"(&(mut )?|alloc::boxed::Box<)\(?dyn ", _trait_object),
     (r"std::(\w+::)?array<", lambda value, read: shape_of(member(value, "_M_elems", "__elems_"), read)),
     (r"std::unordered_(multi)?(map|set)<", _unordered),
     (r"std::tuple<", _tuple),

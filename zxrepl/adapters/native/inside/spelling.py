@@ -27,12 +27,12 @@ class Effort(NamedTuple):
 class Speller:
     def __init__(self, backend: Backend, frame: Frame) -> None:
         self._read = backend.read
-        self._is_rust = (frame.place().path or "").endswith(".rs")
+        self.is_rust = (frame.place().path or "").endswith(".rs")
 
     def shape(self, value: Value) -> Shape:
         shape = shape_of(value, self._read)
         # A Rust reference or box stands for what it points to. lldb cannot tell those from raw pointers.
-        for _ in range(_DEEPEST if self._is_rust else 0):
+        for _ in range(_DEEPEST if self.is_rust else 0):
             target = self.target_of(shape) if isinstance(shape, Pointer) else None
             if target is None:
                 break
@@ -70,7 +70,7 @@ class Speller:
             yield from self._string(shape)
         elif isinstance(shape, Pointer):
             yield hex(shape.address)
-            target = None if depth else self.target_of(shape)
+            target = self.target_of(shape) if shape.is_owner or not depth else None
             if target:
                 yield " -> "
                 yield from self._inner(target, depth)
@@ -83,7 +83,7 @@ class Speller:
 
     def _record(self, record: Record, depth: int) -> Iterator[str | None]:
         is_tuple = all(re.fullmatch(r"__\d+", name) for name, _ in record.fields)
-        if not self._is_rust:
+        if not self.is_rust:
             opening, label, closing = "{", "{} = ", "}"
         elif not record.fields:
             opening, label, closing = record.name or "()", "", ""
@@ -102,7 +102,7 @@ class Speller:
             itertools.chain(*([self._inner(key, depth), [": "]] if key else []), self._inner(item, depth))
             for key, item in items.starting_at(0)
         )
-        opening, closing = "[]" if self._is_rust and not items.is_keyed else "{}"
+        opening, closing = "[]" if self.is_rust and not items.is_keyed else "{}"
         return _enclosed(opening, entries, closing)
 
     def _string(self, string: String) -> Iterator[str]:

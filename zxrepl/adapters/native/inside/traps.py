@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import linecache
 import re
 from dataclasses import dataclass
 from typing import Any, Callable, NamedTuple
@@ -13,6 +14,7 @@ from .spelling import Speller
 
 _CONDITION_SECONDS = 5
 _CHANGES_SOMETHING = re.compile(r"\+\+|--|(?<![=!<>])=(?!=)")
+_CALLS_MACRO = re.compile(r"(?!.*\b(for|while|loop|match)\b.*[{])(?!.*=>.*=>).*\w!\s*[(\[{]")
 _WATCH_REGISTERS, _REGISTER_BYTES, _RED_ZONE_BYTES = 4, 8, 128
 _SEARCHED_FRAMES = 1000
 FILTERS = {
@@ -37,6 +39,7 @@ class _Watch:
     value: Value
     text: str
     owner: _Call | None
+    has_ended: bool = False
 
 
 @dataclass
@@ -46,6 +49,13 @@ class _Entry:
     is_delegated: bool = False  # the debugger tests the condition, which is much quicker
     watch: _Watch | None = None
     filter: str | None = None
+    is_placed: bool = False  # its line has been told
+
+    def described(self) -> Json:
+        bound = self.trap.bound()
+        path, line = bound or (None, None)
+        self.is_placed = bool(line)
+        return {"id": self.trap.id, "verified": bool(bound), "source": {"path": path}, "line": line}
 
 
 class Traps:
@@ -57,7 +67,10 @@ class Traps:
 
     def set_lines(self, path: str, wanted: list[Json]) -> list[Json]:
         def create(line: int) -> _Entry:
-            return _Entry(self._backend.break_at_line(path, line))
+            trap = self._backend.break_at_line(path, line)
+            if path.endswith(".rs") and _CALLS_MACRO.match(linecache.getline(path, line)):
+                trap.keep_first_in_each_function()  # Each block that the macro expands to has an address of its own.
+            return _Entry(trap)
 
         return self._replace(path, {each["line"]: each.get("condition") for each in wanted}, create)
 
@@ -76,7 +89,11 @@ class Traps:
     def set_watches(self, ids: list[str]) -> list[Json]:
         def create(data_id: str) -> _Entry:
             watch = self._watchable[data_id]
-            held = [each.watch.value for each in self._groups["watches"].values() if each.watch]
+            if watch.has_ended:
+                raise Problem("its function has returned")
+            held = [
+                each.watch.value for each in self._groups["watches"].values() if each.watch and not each.watch.has_ended
+            ]
             if sum(-(-each.size // _REGISTER_BYTES) for each in [*held, watch.value]) > _WATCH_REGISTERS:
                 raise Problem(f"the processor can watch only {_WATCH_REGISTERS * _REGISTER_BYTES} bytes in all")
             return _Entry(self._backend.watch(watch.value), watch=watch)
@@ -90,8 +107,23 @@ class Traps:
             raise Problem("it has no address.")
         data_id, text = f"{value.address:#x}/{value.size}", speller.brief(value)
         owner = self._owner(frame.thread, value.address)
-        self._watchable[data_id] = _Watch(expression, speller, value, text, owner)
+        while data_id in self._watchable and self._watchable[data_id].has_ended:
+            data_id += "'"  # The same address in a later call is another variable.
+        if data_id not in self._groups.get("watches", {}):
+            self._watchable[data_id] = _Watch(expression, speller, value, text, owner)
         return data_id
+
+    def changes(self) -> list[Json]:
+        """The function breakpoints that have found their line, and the watches whose function has returned."""
+        unplaced = [each.described() for each in self._groups.get("functions", {}).values() if not each.is_placed]
+        changed = [each for each in unplaced if each["line"]]
+        for entry in self._groups.get("watches", {}).values():
+            if entry.watch and not entry.watch.has_ended and self._is_out_of_scope(entry.watch):
+                entry.trap.delete()
+                entry.watch.has_ended = True
+                warning = f"The watch on {entry.watch.expression} has ended: its function returned."
+                changed.append({"id": entry.trap.id, "verified": True, "warning": warning})
+        return changed
 
     def stop_at_entry(self, function: str) -> None:
         self._entry = self._backend.break_at_function(function)
@@ -112,7 +144,7 @@ class Traps:
                 stop["reason"] = "breakpoint"  # It was set with the debugger's own command.
             elif entry.filter:
                 stop.update(reason="exception", exception=self._exception(entry.filter, frame))
-            elif self._has_changed(entry, entry.watch, stop) if entry.watch else self._holds(entry, frame, stop):
+            elif self._has_changed(entry.watch, stop) if entry.watch else self._holds(entry, frame, stop):
                 stop["reason"] = "data breakpoint" if entry.watch else "breakpoint"
                 hits.append(number)
         return {**stop, "hitBreakpointIds": hits} if stop else None
@@ -130,9 +162,7 @@ class Traps:
                 continue
             if condition != entry.condition:
                 entry.condition, entry.is_delegated = condition, entry.trap.set_condition(condition)
-            bound = entry.trap.bound()
-            path, line = bound or (None, None)
-            answers.append({"id": entry.trap.id, "verified": bool(bound), "source": {"path": path}, "line": line})
+            answers.append(entry.described())
         return answers
 
     def _holds(self, entry: _Entry, frame: Frame, stop: Json) -> bool:
@@ -149,11 +179,14 @@ class Traps:
             entry.is_delegated = not entry.trap.set_condition(None)
         return holds
 
-    def _has_changed(self, entry: _Entry, watch: _Watch, stop: Json) -> bool:
+    def _is_out_of_scope(self, watch: _Watch) -> bool:
         assert watch.value.address is not None
-        if watch.owner and watch.owner != self._owner(watch.owner.thread, watch.value.address):
-            entry.trap.delete()  # Its function has returned, and another is using the stack.
-            return False
+        return bool(watch.owner and watch.owner != self._owner(watch.owner.thread, watch.value.address))
+
+    def _has_changed(self, watch: _Watch, stop: Json) -> bool:
+        assert watch.value.address is not None
+        if watch.has_ended:
+            return False  # Another function is using the stack.
         before, watch.text = watch.text, watch.speller.brief(watch.value.at(watch.value.address))
         if before != watch.text:
             stop["note"] = f"{watch.expression} changed from {before} to {watch.text}."

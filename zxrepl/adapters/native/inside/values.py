@@ -124,8 +124,12 @@ def _in_scope(frame: Frame) -> list[Variable]:
     place, variables = frame.place(), frame.variables()
     if place.path and place.line and not place.path.endswith(".rs"):
         # C and C++ put a variable in scope from the top of its block, when it holds only junk.
-        last = place.line - (not _opens_loop(place.path, place.line))
-        variables = [each for each in variables if each.line <= last and not _MADE_BY_THE_COMPILER.match(each.name)]
+        is_loop = _opens_loop(place.path, place.line)
+        variables = [
+            each
+            for each in variables
+            if each.line < place.line + (is_loop and not each.is_new) and not _MADE_BY_THE_COMPILER.match(each.name)
+        ]
     elif place.path:
         # Rust's `for` keeps its iterator in a variable that the program cannot name.
         variables = [each for each in variables if each.name != "iter" or not _opens_loop(place.path, each.line)]
