@@ -58,12 +58,43 @@ def test_the_status_bar_fits():
 
 def test_library_frames_fold_at_the_prompt():
     frames = [{"index": index, "function": f"f{index}", "library": 0 < index < 6} for index in range(7)]
-    assert shown("stack", {"frames": frames}, Page(80, folds_libraries=True, selected_frame=6)) == [
+    assert shown("stack", {"frames": frames}, Page(80, folds_frames=True, selected_frame=6)) == [
         "   0  f0",
         "      … 5 library frames",
         "▶  6  f6",
         "`--raw` shows every frame.",
     ]
+
+
+def test_merged_stacks_fold_a_recursion_and_each_says_how_to_go_on():
+    frames = [{"index": index, "function": "deep", "file": "a.py", "line": 2} for index in range(20)]
+    stacks = [
+        {"thread_ids": [1], "name": "main", "frames": frames[:1], "more": "stack 1 --start 1"},
+        {"thread_ids": [2, 3, 4, 7, 8], "count": 1200, "blocked": True, "frames": frames, "more": "stack 2 --start 20"},
+    ]
+    assert shown("stack", {"stacks": stacks, "more": "stack 1 --start 1"}, Page(80, folds_frames=True)) == [
+        "Thread 1  main",
+        "   0  deep  a.py:2",
+        "      … cut short: `stack 1 --start 1` has the rest.",
+        "1,200 threads: 2-4, 7, 8, …  blocked",
+        "   0  deep      a.py:2",
+        "   1  deep ×19  a.py:2",
+        "      … cut short: `stack 2 --start 20` has the rest.",
+        "`--raw` shows every frame.",
+    ]
+
+
+def test_a_step_says_what_it_left_out():
+    report = {"state": "stopped", "stop": 2, "reason": "step", "changed": {"n": "3"}, "unchecked": ["big", "text"]}
+    assert shown("next", {**report, "omitted": 5, "more": "locals --frame 0"})[1:] == [
+        " * n  3",
+        " ? too long to compare: big, text",
+        "   … and 5 more: `locals`",
+    ]
+
+
+def test_an_expression_that_failed_is_dim():
+    assert [span.style for span in syntax.value("<error: no 'x'>").spans] == ["muted"]
 
 
 def test_a_divergence_shows_both_sides():

@@ -72,6 +72,32 @@ def test_a_wide_sticky_view_with_no_colour(zx, prompt, configure):
     assert {(cell.fg, cell.bg) for cell in cells} == {("default", "default")}
 
 
+def test_a_deep_stack_and_a_crowded_frame(zx, prompt):
+    crowd = "; ".join(f"v{number:02} = {number}" for number in range(50))
+    zx.write(
+        "deep.py",
+        f"""
+        def deep(depth):
+            if depth:
+                return deep(depth - 1)
+            big = list(range(9999)); {crowd}
+            big[9000] = 0
+            return big
+        deep(60)
+        """,
+    )
+    repl = prompt("deep.py", "-b", "5")
+    assert repl("c").endswith("… and 42 more: `locals`\n  from deep deep.py:3 ×5")
+    shown = repl("n")
+    assert " ? big " in shown
+    assert "… and 42 more" in shown
+    assert "   1  deep ×60  deep.py:3\n  61  <module>  deep.py:7" in repl("bt")
+    assert "The last reply was not cut short." in repl("more")
+    assert "`more` has the rest" in repl("bt 2")
+    assert repl("more").startswith("zx› more\n   2  deep")
+    assert repl("more").startswith("zx› more\n   4  deep")
+
+
 def test_data_is_never_markup_and_commands_always_win(zx, prompt):
     zx.write(
         "[red]odd.py",

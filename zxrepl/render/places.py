@@ -6,40 +6,74 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from zxrepl.render import stops, syntax
-from zxrepl.render.text import Json, Lines, Page, counted, fit, join, location, muted, place, plain, prose, table
+from zxrepl.render.text import (
+    Json,
+    Lines,
+    Page,
+    counted,
+    cut_short,
+    fit,
+    join,
+    location,
+    muted,
+    place,
+    plain,
+    prose,
+    table,
+    times,
+    wrapped,
+)
 
-_FOLDED_FROM = 4  # library frames in a row
+_FOLDED_FROM = 4  # frames in a row
 
 
 def stack(reply: Json, page: Page) -> Lines:
-    if "stacks" not in reply:
+    if "stacks" in reply:
+        page = page._replace(selected_frame=None)
+    else:
         yield from _frames(reply["frames"], page)
     for merged in reply.get("stacks", []):
-        ids = ", ".join(map(str, merged["thread_ids"]))
-        title = f"{merged['count']} threads: {ids}" if "count" in merged else f"Thread {ids}"
+        ids = _ranges(merged["thread_ids"]) + ", …" * (merged.get("count", 1) > len(merged["thread_ids"]))
+        title = f"{merged['count']:,} threads: {ids}" if "count" in merged else f"Thread {ids}"
         facts = muted("blocked" * merged.get("blocked", False))
-        yield fit(join(plain(title, "heading"), merged.get("name"), facts, between="  "), page.width)
-        yield from _frames(merged["frames"], page._replace(selected_frame=None))
+        named = join(plain(title, "heading"), merged.get("name"), between="  ")
+        yield join(fit(named, page.width and page.width - facts.cell_len - 2), facts, between="  ")
+        yield from _frames(merged["frames"], page)
+        if "more" in merged:
+            yield join("      ", cut_short(merged["more"]))
+    if any(len(run) >= _FOLDED_FROM for each in reply.get("stacks", [reply]) for run in _runs(each["frames"], page)):
+        yield prose("`--raw` shows every frame.", "muted")
+
+
+def _ranges(ids: list[int]) -> str:
+    runs = ([id for _, id in run] for _, run in itertools.groupby(enumerate(ids), lambda pair: pair[1] - pair[0]))
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs)
 
 
 def _frames(frames: list[Json], page: Page) -> Lines:
     rows: list[list[Text]] = []
-    has_folded = False
-    for is_hidden, run in itertools.groupby(frames, lambda frame: _may_hide(frame, page)):
-        alike = list(run)
-        if is_hidden and len(alike) >= _FOLDED_FROM:
-            count, has_folded = sum(frame.get("folded", 1) for frame in alike), True
-            rows.append([Text(), muted(f"… {count} library frames"), Text()])
-        else:
+    for alike in _runs(frames, page):
+        if len(alike) < _FOLDED_FROM:
             rows += [_frame(frame, page) for frame in alike]
+        elif alike[0].get("library"):
+            count = sum(frame.get("folded", 1) for frame in alike)
+            rows.append([Text(), muted(f"… {count:,} library frames"), Text()])
+        else:
+            index, function, where = _frame(alike[0], page)
+            rows.append([index, join(function, times(len(alike))), where])
     room = page.width and max(page.width - max((row[1].cell_len for row in rows), default=0) - 9, page.width // 2)
     yield from table([[*row[:2], _tail(row[2], room)] for row in rows], page.width, right=1)
-    if has_folded:
-        yield prose("`--raw` shows every frame.", "muted")
 
 
-def _may_hide(frame: Json, page: Page) -> bool:
-    return page.folds_libraries and frame.get("library", False) and frame["index"] not in (0, page.selected_frame)
+def _runs(frames: list[Json], page: Page) -> list[list[Json]]:
+    return [list(run) for _, run in itertools.groupby(frames, lambda frame: _likeness(frame, page))]
+
+
+def _likeness(frame: Json, page: Page) -> object:
+    """Frames in a row fold if this is the same for all: those of libraries, and those of a recursion."""
+    if not page.folds_frames or frame["index"] in (0, page.selected_frame):
+        return frame["index"]
+    return "library" if frame.get("library") else [frame.get(key) for key in ("function", "file", "line", "address")]
 
 
 def _frame(frame: Json, page: Page) -> list[Text]:
@@ -82,7 +116,7 @@ def tasks(reply: Json, page: Page) -> Lines:
 def _tasks(listed: list[Json], stem: str | None) -> Lines:
     for task in listed:
         branch, below = ("", "") if stem is None else ("└ ", "  ") if task is listed[-1] else ("├ ", "│ ")
-        name = join(muted((stem or "") + branch), task["name"], f" ×{task['count']}" if "count" in task else "")
+        name = join(muted((stem or "") + branch), task["name"], times(task.get("count", 1)))
         awaits = muted("awaits " + " › ".join(task["awaits"])) if task.get("awaits") else None
         yield join(name, place(task), awaits, between="  ")
         yield from _tasks(task.get("children", []), (stem or "") + below)
@@ -92,6 +126,7 @@ def breakpoint(reply: Json, page: Page) -> Lines:
     kind = "Watchpoint" if "watch" in reply else "Log point" if "log" in reply else "Breakpoint"
     where = join(muted("on " if "watch" in reply else "at "), _where(reply))
     yield join(plain(f"{kind} {reply['id']}", "heading"), " ", join(where, *_traits(reply), between=", "))
+    yield from wrapped(reply["message"], page.width, "muted", indent="  ") if "message" in reply else []
     if "code" in reply:
         line = reply["line"]
         listing = {"file": reply["file"], "start": line, "lines": [reply["code"]], "breakpoints": [line]}
@@ -99,12 +134,13 @@ def breakpoint(reply: Json, page: Page) -> Lines:
 
 
 def breakpoints(reply: Json, page: Page) -> Lines:
+    digits = max((len(str(each["id"])) for each in reply["breakpoints"]), default=1)
     rows = [
         [
-            join(plain("● ", "breakpoint") if each.get("enabled", True) else muted("○ "), str(each["id"])),
+            join(plain("● ", "breakpoint") if each.get("enabled", True) else muted("○ "), f"{each['id']:{digits}}"),
             plain(each.get("hits", "")),
             _where(each),
-            join(*_traits(each), between=", "),
+            join(join(*_traits(each), between=", "), muted(each.get("message", "")), between=": "),
         ]
         for each in reply["breakpoints"]
     ]
@@ -134,8 +170,6 @@ def _traits(described: Json) -> Iterator[Text]:
         yield muted("disabled")
     elif not described["verified"]:
         yield plain("pending", "warning")
-    if "message" in described:
-        yield muted(described["message"])
 
 
 def deleted(reply: Json, page: Page) -> Lines:

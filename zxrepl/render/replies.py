@@ -10,7 +10,7 @@ from zxrepl.language.parser import parse_line
 from zxrepl.language.spec import Command, Invocation
 from zxrepl.language.table import COMMANDS
 from zxrepl.render import places, session, stops, values
-from zxrepl.render.text import Json, Lines, Page, join, prose, wrapped
+from zxrepl.render.text import Json, Lines, Page, cut_short, join, prose, wrapped
 
 RENDERERS: dict[type, Callable[[Json, Page], Lines]] = {
     replies.RunReport: stops.run_report,
@@ -81,8 +81,15 @@ def render(command: Command | None, reply: Json, page: Page) -> list[Text]:
 def footnotes(reply: Json, page: Page) -> Lines:
     if "note" in reply:
         yield from wrapped(reply["note"], page.width, "warning")
-    if "more" in reply:
-        yield prose(f"… cut short: `{reply['more']}` has the rest.", "muted")
+    if "more" in reply and not _is_told(reply):
+        yield cut_short(reply["more"])
+
+
+def _is_told(reply: Json) -> bool:
+    """Whether the reply's own lines have said how to get the rest."""
+    if "omitted" in reply:
+        return bool(reply["more"].startswith("locals"))
+    return any(merged.get("more") == reply["more"] for merged in reply.get("stacks", []))
 
 
 def render_event(entry: Json, page: Page) -> list[Text]:

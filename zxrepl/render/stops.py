@@ -21,11 +21,13 @@ from zxrepl.render.text import (
     plain,
     prose,
     table,
+    times,
     wrapped,
 )
 from zxrepl.render.values import instructions
 
 _SIDE_BY_SIDE_COLUMNS = 150
+_VALUE_KEYS = ("locals", "changed", "returned", "displays")
 _REASONS = {
     "entry": "Entry",
     "step": "Step",
@@ -69,7 +71,8 @@ def stop_view(report: Json, page: Page, listing: Json | None = None, most_locals
     yield headline(report, page)
     if raised := report.get("exception"):
         yield from _exception(raised, report, page)
-    left = page.width // 2 if page.width and page.width >= _SIDE_BY_SIDE_COLUMNS and listing else None
+    is_split = listing and any(report.get(key) for key in _VALUE_KEYS)
+    left = page.width // 2 if page.width and page.width >= _SIDE_BY_SIDE_COLUMNS and is_split else None
     code = list(source(listing, Page(left or page.width), is_a_glance=True) if listing else _one_line(report, page))
     if left and page.width:
         values = _values(report, page.width - left - 2, most_locals)
@@ -82,7 +85,8 @@ def stop_view(report: Json, page: Page, listing: Json | None = None, most_locals
     if "instructions" in report:
         yield from [Text(), *instructions(report, page)]
     if callers := report.get("callers"):
-        yield fit(join(muted("  from "), join(*map(_caller, callers), between=" ← ")), page.width)
+        runs = (join(_caller(caller), times(len(list(run)))) for caller, run in itertools.groupby(callers))
+        yield fit(join(muted("  from "), join(*runs, between=" ← ")), page.width)
 
 
 def headline(report: Json, page: Page) -> Text:
@@ -124,7 +128,7 @@ def _exception(raised: Json, report: Json, page: Page) -> Lines:
         yield muted(f"  raised in {raised['function']}")
     if "test" in report:
         yield join(muted("  in the test "), report["test"])
-    if report.get("post_mortem"):
+    if report.get("post_mortem") and not report.get("past"):
         yield muted("  This frame has ended: you can look, but any step runs on.")
 
 
@@ -158,7 +162,7 @@ def source(listing: Json, page: Page, *, is_a_glance: bool = False) -> Lines:
 
 
 def _values(report: Json, width: int | None, most: int | None) -> list[Text]:
-    changed = report.get("changed", {})
+    changed, unchecked = report.get("changed", {}), report.get("unchecked", [])
     everything = report.get("locals", {}) | changed
     in_this_line = re.findall(r"\w+", report.get("code", ""))
     shown = set(sorted(everything, key=lambda name: (name not in in_this_line, name not in changed))[:most])
@@ -167,11 +171,16 @@ def _values(report: Json, width: int | None, most: int | None) -> list[Text]:
         if name in shown and name in changed:
             rows.append([plain(f"* {name}", "changed"), plain(text, "changed")])
         elif name in shown:
-            rows.append([plain(f"  {name}", "name"), syntax.value(text)])
+            mark = muted("? ") if name in unchecked else "  "
+            rows.append([join(mark, plain(name, "name")), syntax.value(text)])
     rows += [[join(muted("= "), name), syntax.value(text)] for name, text in report.get("displays", {}).items()]
     lines = [join(" ", line) for line in table(rows, width and width - 1)]
-    if hidden := len(everything) - len(shown):
-        lines.append(prose(f"   … and {hidden} more: `locals`", "muted"))
+    if unchecked and "locals" not in report:
+        lines.append(fit(muted(f" ? too long to compare: {', '.join(unchecked)}"), width))
+    # A change to one of the omitted locals is among `everything`, and must not count twice.
+    total = len(report.get("locals") or changed) + report.get("omitted", 0)
+    if (hidden := max(total, len(everything)) - len(shown)) > 0:
+        lines.append(prose(f"   … and {hidden:,} more: `locals`", "muted"))
     return lines
 
 

@@ -54,6 +54,8 @@ def literals(text: str) -> Iterator[tuple[int, int, str]]:
 
 def value(data: object) -> Text:
     text = plain(data)
+    if text.plain.startswith("<error: "):  # Mostly a display that is out of scope, at stop after stop.
+        return plain(data, "muted")
     for start, end, style in literals(text.plain):
         text.stylize(style, start, end)
     return text

@@ -22,7 +22,7 @@ class Page(NamedTuple):
     """Where lines will be shown. With no `width` it is a pipe or a file, and nothing is cut to fit."""
 
     width: int | None = None
-    folds_libraries: bool = False
+    folds_frames: bool = False
     selected_frame: int | None = None
 
 
@@ -121,6 +121,14 @@ def location(reply: Json) -> Text:
 
 def place(reply: Json) -> Text:
     return join(plain(reply.get("function", ""), "function"), location(reply), between=" at ")
+
+
+def times(number: int) -> Text:
+    return muted(f" ×{number:,}" if number > 1 else "")
+
+
+def cut_short(command: str) -> Text:
+    return prose(f"… cut short: `{command}` has the rest.", "muted")
 
 
 def counted(number: int, noun: str) -> str:

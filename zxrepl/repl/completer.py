@@ -16,7 +16,7 @@ from zxrepl.language.errors import Failure
 from zxrepl.language.spec import Command, Kind, Parameter
 from zxrepl.language.table import COMMANDS, GROUPS
 from zxrepl.language.words import Scanner
-from zxrepl.render.text import Json, place, visible
+from zxrepl.render.text import Json, fit, place, plain, visible
 from zxrepl.repl import sources
 from zxrepl.repl.line import Piece, pieces
 from zxrepl.repl.link import Link, in_thread
@@ -27,6 +27,7 @@ Offers = dict[str, str]  # What can be typed, and what it is. One that ends in a
 
 _CURSOR = "\0"
 _PATIENCE_SECONDS = 5
+_WIDEST_DESCRIPTION = 80
 _MOST_OFFERS = 500
 _A_PAGE = "--count 300 --max-bytes 131072"
 # Only names, fields and constant subscripts: to complete a member, nothing is ever called.
@@ -56,7 +57,8 @@ class LineCompleter(Completer):
         for text in _matching(typed, offers)[:_MOST_OFFERS]:
             name = text.rstrip()
             shown = name[name.rstrip("/").rfind("/") + 1 :] if "/" in typed else name
-            yield Completion(text, -len(typed), display=visible(shown), display_meta=visible(offers[text])[:100])
+            meta = fit(plain(offers[text]), _WIDEST_DESCRIPTION).plain
+            yield Completion(text, -len(typed), display=visible(shown), display_meta=meta)
 
     async def _offers(self, piece: Piece, typed: str) -> tuple[str, Offers]:
         """The end of the line that is to be replaced, and what with."""

@@ -35,6 +35,8 @@ _REPEATED = (*_STEPS, "up", "down", "back", "forward")
 _LAUNCHES = ("launch", "run", "restart")
 _TICK_SECONDS = 0.1
 _DEEPEST_SOURCE = 16
+_BACKTRACE_FRAMES = 200
+_ROOMY_BYTES = 65536
 
 
 class _Leaving(BaseException):
@@ -168,11 +170,18 @@ class Repl:
         if not line.strip() or line.lstrip().startswith("#"):
             return True
         with self._view.showing_failures():
+            if line.strip() == "more":
+                line = self._rest()
             if (command := PROMPT_COMMANDS.get(line.split()[0])) is not None:
                 self._status.work = Work(command.name)
                 return await self._do_locally(command, local.operand(command, line), depth)
             return await self._do(line, invocation_of(line))
         return False
+
+    def _rest(self) -> str:
+        if not self._view.rest:
+            raise Failure("usage", "The last reply was not cut short.", "`more` goes on with one that was.")
+        return self._view.rest
 
     async def _do_locally(self, command: Command, operand: str | None, depth: int) -> bool:
         await self._feed.join()
@@ -209,8 +218,7 @@ class Repl:
         if invocation and invocation.arguments.get("follow"):
             raise Failure("usage", "The prompt follows the session already.", "`events` lists what has happened.")
         work = self._status.work = _work_of(invocation)
-        waits = invocation and work.moves and "timeout" in invocation.arguments and work.name != "pause"
-        reply = await self._reply_to(with_option(line, "--timeout inf") if waits and command_of(line) else line)
+        reply = await self._reply_to(_for_a_person(line, invocation) if invocation and command_of(line) else line)
         if work.name == "shutdown" and reply.get("success"):
             raise _Leaving
         await self._feed.catch_up()
@@ -257,6 +265,16 @@ class Repl:
         else:
             command = "zxrepl" if self._link.name == default_session() else f"zxrepl -s {shlex.quote(self._link.name)}"
             self._view.say(f"{state.get('program')} is still {state['state']}. `{command}` joins it again.")
+
+
+def _for_a_person(line: str, invocation: Invocation) -> str:
+    """The defaults suit a caller who cannot press Ctrl-C, and who pays for the bytes that a screen cuts or folds."""
+    command, arguments = invocation.command, invocation.arguments
+    if command.effect is Effect.MOVES and "timeout" in arguments and command.name != "pause":
+        return with_option(line, "--timeout inf")
+    if command.name == "backtrace" and not arguments["every_thread"]:
+        return with_option(line, f"--levels {_BACKTRACE_FRAMES} --max-bytes {_ROOMY_BYTES}")
+    return with_option(line, f"--max-bytes {_ROOMY_BYTES}") if command.name == "locals" else line
 
 
 def _work_of(invocation: Invocation | None) -> Work:

@@ -40,6 +40,8 @@ def explain(word: str, aliases: dict[str, str]) -> Json:
         return {**command._asdict(), "usage": command.usage, "arguments": arguments, "aliases": None}
     if word == "keys":
         return {"topics": {"Keys": KEYS}}
+    if word == "more":
+        return {**help.explain(word), "details": "Alone, at the prompt, it goes on with the last reply."}
     if word not in ("", "all"):
         return dict(help.explain(word))
     topics = help.explain("")["topics"] | {PROMPT_TOPIC: {name: each.summary for name, each in PROMPT_COMMANDS.items()}}

@@ -29,6 +29,7 @@ class View:
     def __init__(self, link: Link, screen: Screen, status: Status, config: Config) -> None:
         self.is_sticky = config.sticky
         self.last_stop: int | None = None  # the latest of the present stops that have been shown
+        self.rest: str | None = None  # the command that fetches the rest of the last reply
         self._link = link
         self._screen = screen
         self._status = status
@@ -51,6 +52,7 @@ class View:
         command, page = invocation and invocation.command, self._screen.page
         if not (reply["success"] and invocation and command):
             return self._screen.show(render(None, reply, page))
+        self.rest = None
         if command.reply is not replies.Output and not reply.get("past"):
             reply = _without_output(reply)
         if command.reply is replies.Selection:
@@ -58,14 +60,18 @@ class View:
             return await self.show_stop({key: context[key] for key in context if key not in _ABOUT_THE_STOP} | reply)
         if command.reply in (replies.RunReport, replies.TraceReport) and "stop" in reply:
             context = {} if command.name == "context" else await self._link.ask("context")
-            report = context | reply if context.get("stop") == reply["stop"] else reply
+            report = _completed(reply, context) if context.get("stop") == reply["stop"] else reply
+            self.rest = reply.get("more") if "rows" in reply else None
             return await self.show_stop(report, by_instruction=command.name in ("stepi", "nexti"))
         if command.name == "print" and not invocation.arguments["depth"]:
             reply = await self._opened(reply)
         if command.reply is replies.Stack:
             state = self._status.state
             selected = state.get("frame") if reply.get("thread") == state.get("thread") else None
-            page = page._replace(folds_libraries=not invocation.arguments["raw"], selected_frame=selected)
+            page = page._replace(folds_frames=not invocation.arguments["raw"], selected_frame=selected)
+        self.rest = reply.get("more")
+        if self.rest and "stacks" not in reply:
+            reply = {**reply, "more": "more"}
         return self._screen.show(render(command, reply, page))
 
     async def show_present(self, event: Json | None = None) -> None:
@@ -133,6 +139,11 @@ class View:
             return value
         rest = {"more": listed["more"]} if "more" in listed else {}
         return {key: each for key, each in value.items() if key != "more"} | {"children": children, **rest}
+
+
+def _completed(report: Json, context: Json) -> Json:
+    """A step's report has only the changes. Its `omitted` counts those, and the context's counts the locals."""
+    return context | {key: each for key, each in report.items() if key != "omitted" or "locals" in report}
 
 
 def _scope_of(report: Json) -> str:
