@@ -3,7 +3,9 @@
 import argparse
 import os
 import platform
+import re
 from importlib.metadata import version
+from pathlib import Path
 
 import calls
 import debuggers
@@ -28,6 +30,12 @@ MEASURES = {
 }
 
 
+def _processor():
+    described = Path("/proc/cpuinfo").read_text() if os.path.exists("/proc/cpuinfo") else ""
+    found = re.search(r"model name\s*: (.*)", described)
+    return found[1] if found else platform.processor()
+
+
 def main():
     listing = "\n".join(f"  {name:12}{measure.__doc__}" for name, measure in MEASURES.items())
     parser = argparse.ArgumentParser(
@@ -38,7 +46,8 @@ def main():
     for name in set(names) - MEASURES.keys():
         parser.error(f"there is no measure `{name}`; choose from {', '.join(MEASURES)}")
     print(
-        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}. "
+        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores of {_processor()}, "
+        f"load {os.getloadavg()[0]:.1f}. "
         f"Python {platform.python_version()}, debugpy {version('debugpy')}, dbga {version('dbga')}.\n"
     )
     print("| Measure | zxrepl | Against | Target | Met |\n|---|---|---|---|---|")

@@ -70,3 +70,10 @@ def test_one_clients_timeout_is_not_anothers(zx):
         assert zx("wait --timeout 0.05")["state"] == "running"
         zx("shutdown")
         assert "shut down" in stepping.result()["message"]
+
+
+def test_of_many_locals_a_report_keeps_those_on_its_line(zx):
+    zx.write("many.py", "globals().update((f'v{n}', n) for n in range(99))\ndef f(): pass\nf(), v77\n")
+    assert next(iter(zx("launch many.py -b many.py:3 -b f")["locals"])) == "v77"
+    zx("continue")
+    assert pick(zx("breakpoints")["breakpoints"][1], "function", "file", "line") == ("f", "many.py", 2)

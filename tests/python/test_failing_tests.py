@@ -69,3 +69,10 @@ def test_unittest_stops_at_each_failure(zx):
     assert (first["test"], first["line"], first["locals"]["total"]) == ("test_it.Sums.test_a", 5, "3")
     assert pick(zx("continue"), "test", "line") == ("test_it.Sums.test_c (n=0)", 12)
     assert zx("continue")["exit_code"] == 1
+
+
+def test_a_failures_message_is_plain_text(zx):
+    zx.write("test_diff.py", "def test_it():\n    assert {'a': 1, 'n': [1]} == {'a': 3, 'n': [1]}\n")
+    message = zx("launch --timeout 60 -m pytest --color=yes")["exception"]["message"]
+    assert "{'a': 1} != {'a': 3}" in message
+    assert "\x1b" not in message

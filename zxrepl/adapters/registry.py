@@ -25,6 +25,13 @@ BUILT_IN = {
 _OTHER_NAMES = {"python": "debugpy", "lldb-dap": "lldb", "dlv": "delve", "go": "delve"}
 _BY_LANGUAGE = {"python": "debugpy", "node": "node", "go": "delve", "java": "java"}
 _SOURCES = (".c", ".cc", ".cpp", ".cxx", ".rs")
+_BUILD_IT = "Build it with `-g`, and launch the executable."
+_PROJECTS = {
+    "Cargo.toml": "Try `launch cargo run` or `launch cargo test`.",
+    "go.mod": "Name a package, as in `launch ./cmd/server` or `launch --test ./store`.",
+    "CMakeLists.txt": _BUILD_IT,
+    "Makefile": _BUILD_IT,
+}
 
 
 def debugger_type(name: str, config: Config) -> type[Debugger]:
@@ -105,11 +112,12 @@ def _by_language(target: Target, config: Config) -> str:
     if language:
         return _BY_LANGUAGE[language]
     if target.program and target.program.endswith(_SOURCES):
-        raise Failure(
-            "unsupported", f"{target.argv0} is source code.", "Build it with `-g`, and launch the executable."
-        )
-    hint = "Name one with `--adapter`; `adapters` lists them, and your config can add one."
-    raise Failure("unsupported", f"No debugger is known for {target.argv0 or target.pid}.", hint)
+        raise Failure("unsupported", f"{target.argv0} is source code.", _BUILD_IT)
+    hints_here = (
+        hint for name, hint in _PROJECTS.items() if target.program and os.path.exists(f"{target.program}/{name}")
+    )
+    hint = next(hints_here, "Name one with `--adapter`; `adapters` lists them, and your config can add one.")
+    raise Failure("unsupported", f"No debugger is known for `{target.argv0 or target.pid}`.", hint)
 
 
 def _load(dotted: str) -> type[Debugger]:

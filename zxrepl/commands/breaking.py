@@ -122,7 +122,9 @@ async def clear(call: Call, location: str) -> replies.Deleted:
             path = await find_file(call, file)
             doomed = [each for each in on_line if call.sources.is_same_file(each.path, path)]
     if not doomed:
-        raise Failure("not_found", f"There is no breakpoint at {location}.", "`breakpoints` lists them.")
+        raise Failure(
+            "not_found", f"There is no breakpoint at {location}.", "`breakpoints` lists them; `delete ID` takes an id."
+        )
     return await _remove(call, doomed)
 
 

@@ -56,7 +56,9 @@ async def _find_function(call: Call, name: str) -> tuple[str, int]:
         with contextlib.suppress(Failure):
             for line in definition_lines(call.sources.lines(path), name):
                 return path, line
-    raise Failure("not_found", f"No function {name} was found.", "Give FILE:LINE.")
+    raise Failure(
+        "not_found", f"No function {name} was found.", "Give FILE:LINE or LINE, and `--count N` for more lines."
+    )
 
 
 async def _listing(call: Call, path: str, first: int, last: int) -> replies.Listing:

@@ -1,6 +1,7 @@
 """The run report: one reply that says where the program is, and what an agent would otherwise have to ask next."""
 
 import os
+import re
 from typing import cast
 
 from zxrepl.commands.budget import clip, cut, is_cut, largest, shown
@@ -130,6 +131,9 @@ def _with_frame(call: Call, stop: Stop, frame: Frame, report: RunReport, *, whol
     elif unchecked := [value.name for value in values if value.text_handle and value not in changed]:
         report["unchecked"] = unchecked[: limits.REPORT_LOCALS]
     listed = changed if is_brief else values
+    if len(listed) > limits.REPORT_LOCALS:
+        on_this_line = set(re.findall(r"\w+", report.get("code", "")))
+        listed = sorted(listed, key=lambda value: (value.name not in on_this_line, value not in changed))
 
     def with_first(count: int) -> RunReport:
         texts = {value.name: shown(value, limits.REPORT_VALUE_CHARS) for value in listed[:count]}

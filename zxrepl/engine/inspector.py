@@ -1,5 +1,6 @@
 """Reading a stop: stacks, scopes, values. Whatever is read is also kept in the stop."""
 
+import re
 from abc import ABC, abstractmethod
 
 from zxrepl.dap.framing import Json
@@ -9,6 +10,7 @@ from zxrepl.language import limits
 from zxrepl.language.errors import Failure
 
 _OBJECT_BYTES = 400
+_UNKNOWN_NAME = re.compile(r"not defined|undefined|undeclared|no symbol|not find|no variable|unbound", re.IGNORECASE)
 _FALSE = frozenset({"", "0", "0.0", "false", "False", "nil", "null", "None", "undefined", "NaN", "0x0", "nullptr"})
 
 
@@ -161,7 +163,8 @@ class LiveInspector(Inspector):
 def _as_evaluation(failure: Failure) -> Failure:
     if failure.code != "adapter":
         return failure
-    return Failure("evaluation", failure.message, failure.hint or "`locals` lists the names in this frame.")
+    hint = "`locals` lists the names in this frame." if _UNKNOWN_NAME.search(failure.message) else None
+    return Failure("evaluation", failure.message, failure.hint or hint)
 
 
 def frame_from(thread: Thread, index: int, body: Json) -> Frame:

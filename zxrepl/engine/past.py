@@ -72,7 +72,7 @@ class PastInspector(Inspector):
         hint = (
             f"A capture has variables and paths into them, such as items[0].qty, {limits.CAPTURE_DEPTH} levels deep."
             if self.stop.is_captured
-            else "Only what somebody looked at is kept, unless the session runs with `--capture`."
+            else "Only what somebody looked at is kept, and nothing is computed. `--capture` keeps every variable."
         )
         return Failure("not_captured", f"{what} was not recorded at stop {self.stop.number}.", hint)
 

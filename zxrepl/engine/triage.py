@@ -134,6 +134,8 @@ class Triage:
             return not (halt.body.get("hitBreakpointIds") or halt.is_late)
         stopping = []
         for each in hit:
+            if each.function and not each.bound_path:
+                each.bind({"verified": True, "line": frame.line, "source": {"path": frame.path}})
             was_checked = each.key in bindings.conditions_checked and (each.key in named or not halt.is_late)
             if was_checked or await self._holds(each, inspector, frame):
                 each.hits += 1
@@ -192,7 +194,7 @@ class Triage:
             stop.notes.append("The debugger gave no stack for this stop.")
         if stop.reason == "exception" or "exception" in body:
             stop.exception = await self._exception(halt, stop.thread)
-            if frames:
+            if frames and not frames[0].function.startswith("??"):
                 stop.exception["function"] = frames[0].function
         if (stop.reason not in ("step", "entry") and stop.breakpoint is None) or stop.reason == "watchpoint":
             own = await inspector.nearest_own_frame(stop.thread)

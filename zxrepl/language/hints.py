@@ -51,7 +51,20 @@ _HABITS = {
     "goroutine": "`thread`",
     "stop": "`pause`, `kill` or `shutdown`",
     "interact": "`exec`",
+    "commands": "`break LOC --log TEXT`, `trace` or `display`",
+    "retval": "`finish`",
+    "alias": "`[aliases]` in the config",
 }
+# Habits whose first word is a command here too.
+_MISUSES = {
+    r"t(hread)? apply all .*": "Here that is `stack --all`.",
+    r"b(reak)?": "`break LOC` sets one; `breakpoints` lists them.",
+    r"(b|break|tbreak) \S+, .*": "A condition follows `if`: `break LOC if COND`.",
+}
+
+
+def for_misuse(line: str) -> str | None:
+    return next((hint for pattern, hint in _MISUSES.items() if re.fullmatch(pattern, line.strip())), None)
 
 
 def nearest(word: str, candidates: Iterable[str]) -> str | None:
@@ -74,6 +87,10 @@ def _suggestion(typed: str, words: list[str]) -> str:
     if words[0].partition(";")[0] in BY_WORD:
         return "A line is one command. Give each its own line, or its own `-c`."
     shown = typed if len(typed) <= 60 else "..."
+    if words[0] in ("jump", "j"):
+        return "Nothing here skips code. `until LOC` runs to a place, and `set` changes a value."
+    if typed.startswith("!"):
+        return f"Here that is `exec {shown.removeprefix('!')}`."
     if re.match(r"[\w.\[\]]+\s*=(?!=)", typed):
         return f"To assign, use `set {shown}`."
     names = [*BY_WORD, *GROUPS]

@@ -25,7 +25,11 @@ def parse_line(line: str, home: str | None = None) -> Invocation:
     command = _verb(scanner)
     if scope and not command.scoped:
         raise misuse(command, f"`{command.name}` does not apply to one {next(iter(scope))}.")
-    return bind(command, _ArgumentReader(command, scanner, scope).read())
+    try:
+        return bind(command, _ArgumentReader(command, scanner, scope).read())
+    except Failure as failure:
+        failure.hint = hints.for_misuse(line) or failure.hint
+        raise
 
 
 def expand_alias(line: str, aliases: dict[str, str]) -> str:
@@ -45,6 +49,8 @@ def _verb(scanner: Scanner) -> Command:
     if name not in BY_WORD:
         raise hints.unknown_command(typed)
     scanner.word()
+    if scanner.peek() == "=" and name != "input":
+        raise Failure("usage", f"`{name}` is a command.", f"To assign to a variable of that name: `set {typed:.60}`.")
     return BY_WORD[name]
 
 

@@ -12,6 +12,7 @@ import collections
 import contextlib
 import contextvars
 import queue
+import re
 import sys
 import threading
 import time
@@ -122,6 +123,8 @@ class Control:
             message = str(exception)
         except Exception:
             message = ""
+        if "test" in details:
+            message = re.sub(r"\x1b\[[0-9;]*m", "", message)  # pytest colours its diffs for the terminal.
         stop = {"reason": "exception", "exception": {"type": type(exception).__name__, "message": message[:10_000]}}
         return self._park(thread, None, Parking(frames.stack_from(None, traceback), exception), {**stop, **details})
 
