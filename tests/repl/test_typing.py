@@ -66,6 +66,12 @@ def test_history_is_private_and_outlives_the_prompt(zx, prompt, configure, tmp_p
     assert "There are no breakpoints" in second("0x")
 
 
+def test_what_exec_prints_comes_before_the_next_prompt(orders, prompt):
+    repl = prompt()
+    for _ in range(20):
+        assert repl("exec for n in range(50): print(n, 'é')").endswith("48 é\n49 é")
+
+
 def test_several_lines_and_the_prompts_own_commands(orders, prompt):
     editor = orders.write("editor", '#!/bin/sh\nprintf "editing %s? " "$*"; read answer; echo "got $answer"\n')
     editor.chmod(0o755)

@@ -222,6 +222,8 @@ class Repl:
         if work.name == "shutdown" and reply.get("success"):
             raise _Leaving
         await self._feed.catch_up()
+        if work.name == "exec" and "output" in reply:
+            await self._feed.catch_up_with_output()
         if not reply:
             self._view.say("Gave up waiting.", "warning")
         elif reply.get("error") != "daemon" or self._link.is_following:

@@ -16,6 +16,7 @@ from zxrepl.repl.view import View
 
 _LINES_OF_ANOTHERS_REPLY = 8
 _CATCH_UP_SECONDS = 10
+_PAST_ALL_OUTPUT = 10**15
 
 
 class Feed:
@@ -25,6 +26,7 @@ class Feed:
         self._status = status
         self._view = view
         self._seq = 0
+        self._output_end = 0  # how far the run's output has been shown, in bytes
         self._progress = asyncio.Condition()
         self._held: Json | None = None  # the latest stop or exit during a command of ours, whose reply may tell of it
 
@@ -45,6 +47,12 @@ class Feed:
         seq = 0 if "reproducer" in self._status.state else self._status.state.get("seq", 0)
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._until(lambda: self._seq >= seq), _CATCH_UP_SECONDS)
+
+    async def catch_up_with_output(self) -> None:
+        """Output has no `seq`, so `catch_up` covers only what came before some event."""
+        end = (await self._link.ask(f"output --from {_PAST_ALL_OUTPUT}")).get("end", 0)
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._until(lambda: self._output_end >= end), _CATCH_UP_SECONDS)
 
     async def until_running(self) -> None:
         await self._until(lambda: self._status.running_since is not None)
@@ -80,6 +88,7 @@ class Feed:
                 if dropped := event.get("output_dropped"):
                     self._view.say(f"… {counted(dropped, 'byte')} skipped: `output --from {event['start'] - dropped}`")
                 self._screen.stream(event["output"])
+                self._output_end = event["start"] + len(event["output"].encode())
             case "command":
                 self._screen.show(fit(line, self._screen.page.width) for line in render_event(event, self._screen.page))
             case "reply":
@@ -88,7 +97,7 @@ class Feed:
                 await self._on_running()
             case "process" if event["reason"] == "started" and event["process"] == "p1":
                 self._screen.recent_output.clear()
-                self._held = None
+                self._held, self._output_end = None, 0
                 await self._on_running()
             case "stopped" | "exited" | "detached":
                 self._status.set_running(False)
