@@ -25,8 +25,7 @@ def test_arguments_environment_and_exit_code(tour):
     assert pick(tour.launch("killed"), "state", "exit_code", "signal") == ("exited", None, "SIGKILL")
 
 
-@pytest.mark.parametrize("options", ["", "--no-tty"], ids=["terminal", "pipes"])
-def test_input(tour, options):
+def check_typed_input(tour, options):
     zx = tour.zx
     assert pick(tour.launch("echo", options=f"{options} --until-output Name"), "state", "output") == (
         "running",
@@ -38,7 +37,9 @@ def test_input(tour, options):
     assert pick(zx("wait"), "exit_code", "output") == (0, "1 more\n")
 
 
-def test_input_from_a_file_and_output_that_is_not_text(tour):
+def test_input_and_output(tour):
+    check_typed_input(tour, "")
+    check_typed_input(tour, "--no-tty")
     tour.zx.write("some lines", "Bo\none\ntwo\n")
     assert tour.launch("echo", options="--stdin 'some lines'")["output"] == "Name? Hello Bo\n2 more\n"
     report = tour.launch("noise")
@@ -47,7 +48,7 @@ def test_input_from_a_file_and_output_that_is_not_text(tour):
     assert whole.startswith("".join(f"line {n}\n" for n in range(3000)))
 
 
-def test_a_crash_stops_in_the_users_frame(tour):
+def test_a_crash_and_its_core_dump_stop_in_the_users_frame(tour):
     stop = tour.launch("crash")
     assert (stop["reason"], where(stop), stop["locals"]["code"]) == ("exception", tour.place("crash", "crash"), "7")
     assert re.search(tour.language.crash_type, stop["exception"]["type"])
@@ -56,9 +57,10 @@ def test_a_crash_stops_in_the_users_frame(tour):
     ended = tour.zx("continue")
     key, value = tour.language.crash_ending
     assert (ended["state"], ended.get(key)) == ("exited", value)
+    check_core_dump(tour)
 
 
-def test_a_core_dump(tour):
+def check_core_dump(tour):
     zx = tour.zx
     if not tour.has(Feature.CORE):
         zx.write("core", "")

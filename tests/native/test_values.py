@@ -5,7 +5,7 @@ import re
 import pytest
 from support.driver import pick
 
-from zxrepl.adapters.native.inside.names import bare_function_name, plain_type_name
+from zxrepl.adapters.native.inside.names import bare_function_name, plain_type_name, without_template_arguments
 
 CPP = {
     "text": r'"café \"x\"\n"',
@@ -38,6 +38,7 @@ CPP = {
     "unset": "nullptr",
     "item": '{name = "bolt", qty = 2}',
     "base": 'ADDRESS -> {name = "bolt", qty = 2}',
+    "named": '{name = "bolt", qty = 2}',
     "cart": "{points = {{x = 1, y = 2}, {x = 3, y = 4}}}",
     "reference": "{points = {{x = 1, y = 2}, {x = 3, y = 4}}}",
     "size": "Large",
@@ -145,6 +146,9 @@ def test_cpp_exceptions(zx, launch, build):
     thrown = launch(f"{program} -- throw")
     assert (thrown["exception"]["type"], thrown["line"]) == ("std::out_of_range", program.line["caught"])
     zx("catch none")
+    assert pick(zx(f"until {program.at('lambda')}"), "function", "locals") == ("<lambda>", {"code": "7"})
+    assert zx("locals --frame 1")["locals"]["error"] == 'std::out_of_range("first")'
+    assert zx("print --frame 1 error.what()")["value"] == '"first"'
     uncaught = zx("continue")
     assert pick(uncaught["exception"], "type", "message") == ("std::runtime_error", "bad input")
     assert pick(uncaught, "line", "locals") == (program.line["uncaught"], {"code": "7"})
@@ -171,6 +175,8 @@ def test_rust(zx, launch, build):
         'hashed["one"]': "1",
         "by_size[&1]": "Some('a')",
         "boxed.x": "1",
+        "no_shapes.is_empty() && !words.is_empty()": "true",
+        "size == Size::Large && nothing == None && some != None && shapes[1] != Shape::Dot": "true",
         "pair.1": "0.5",
         "numbers.len() > 2": "true",
         'slice == "abc"': "true",
@@ -183,7 +189,8 @@ def test_rust(zx, launch, build):
     zx(f"break {program.at('loop')} if numbers[i] == 2")
     assert zx("continue")["output"] == "9\n"
     assert (zx.value("i"), "iter" in zx("locals")["locals"]) == ("1", False)
-    assert zx("continue")["state"] == "exited", "a line with a macro stops once a pass"
+    assert zx("until tally")["line"] == program.line["tally"], "a line with a macro stops once a pass"
+    assert zx("next")["line"] == program.line["tally"] + 1
 
     panic = launch(f"{program} -- panic")
     assert pick(panic["exception"], "type", "message") == (
@@ -212,6 +219,12 @@ def test_rust(zx, launch, build):
 )
 def test_function_names(name, bare):
     assert bare_function_name(name) == bare
+
+
+def test_template_arguments():
+    assert without_template_arguments("std::less<X<int (*)()> >::operator()<int>") == "std::less<…>::operator()<…>"
+    for name in ("std::ostream::operator<<", "Box::operator->", "<T as core::Index<usize>>::index"):
+        assert without_template_arguments(name) == name
 
 
 def test_type_names():

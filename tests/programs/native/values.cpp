@@ -65,6 +65,7 @@ int values() {
     shop::Item item;
     item.name = "bolt";
     shop::Named *base = &item;
+    const shop::Named &named = item;
     shop::Cart cart{{{1, 2}, {3, 4}}};
     const shop::Cart &reference = cart;
     shop::Size size = shop::Size::Large;
@@ -87,7 +88,10 @@ int values() {
 int parse(int code) {
     try {
         throw std::out_of_range("first"); // @caught
-    } catch (const std::exception &) {
+    } catch (const std::exception &error) {
+        [&] {
+            code += 0; // @lambda
+        }();
     }
     throw std::runtime_error("bad input"); // @uncaught
 }

@@ -60,6 +60,11 @@ fn values() {
     }
 }
 
+fn tally(counts: &mut HashMap<String, u64>, name: &str, unused: String) {
+    let count = counts.entry(name.to_string()).or_insert(0); // @tally
+    *count += 1;
+}
+
 fn fail(code: usize) -> i32 {
     let numbers = vec![1, 2, 3];
     numbers[code] // @panic
@@ -70,4 +75,5 @@ fn main() {
         fail(7);
     }
     values();
+    tally(&mut HashMap::new(), "a", String::new());
 }

@@ -92,7 +92,8 @@ class NativeDebugger(StandardDebugger):
         if self.target.core and not is_core_dump(self.target.core):
             raise Failure("launch_failed", f"{self.target.core} is not a core dump.")
         _check_lists({**self.config.launch, **self.config.attach, **self.target.settings})
-        if self.target.address and await asyncio.to_thread(_is_vacant, self.target.address):
+        is_vacant = await asyncio.to_thread(_is_vacant, self.target.address) if self.target.address else False
+        if is_vacant:
             raise self.launch_failure("Connection refused.")
         if self.is_launch and cargo.is_cargo(self.target):
             built = await cargo.built(dataclasses.replace(self.target, env=self.program_env), self.console.directory)

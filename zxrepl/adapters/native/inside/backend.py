@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from typing import Any, Callable, Dict, Iterator, NamedTuple, Optional, Sequence, Tuple, Union
 
 Json = Dict[str, Any]
+Reader = Callable[[int, int], Optional[bytes]]  # as `Backend.read`
 
 
 class Problem(Exception):

@@ -14,9 +14,16 @@ from .spelling import Speller
 
 _SEARCHED_KEYS = 10_000
 _LITERAL = r'"(?:[^"\\]|\\.)*"'
-_PATH = r"(?<![\w.>:$])([A-Za-z_]\w*)((?:(?:\.|->)\w+\b(?!\()|\[[^][]+\])*)(\.(?:size|len)\(\))?"
-_PATH_IN_TEXT = re.compile(rf"{_LITERAL}|{_PATH}(?:\s*([=!]=)\s*({_LITERAL}))?")
+_PATH = (
+    r"(?<![\w.>:$])([A-Za-z_]\w*)((?:(?:\.|->)\w+\b(?!\()|\[[^][]+\])*)(?:\.(size|len|length|empty|is_empty|what)\(\))?"
+)
+_VARIANT = r"(?:\w+::)*[A-Z]\w*[a-z]\w*\b(?!\s*[({:.])"
+_PATH_IN_TEXT = re.compile(rf"{_LITERAL}|{_PATH}(?:\s*([=!]=)\s*({_LITERAL}|{_VARIANT}))?")
 _STEP = re.compile(r"(?:\.|->)(\w+)|\[([^][]+)\]")
+
+
+def _truth(holds: bool) -> str:
+    return "(1 == 1)" if holds else "(1 == 0)"
 
 
 class Evaluator:
@@ -63,17 +70,23 @@ class Evaluator:
         raise Problem(f"{condition} is {self._speller.brief(value) if value else 'void'}, neither true nor false.")
 
     def _as_literal(self, found: re.Match[str]) -> str:
-        """A number from a container, a container's size, or whether a string equals a literal."""
-        name, steps, size, comparison, literal = found.groups()
-        value = self._follow(name, steps) if name and (steps or size or literal) else None
-        shape = value and self._speller.shape(value)
-        if value and isinstance(shape, String) and literal and not size:
-            is_equal = self._speller.brief(value, len(literal) + 1) == literal
-            return "(1 == 1)" if is_equal == (comparison == "==") else "(1 == 0)"
-        if size:
+        """A number from a container, what a common method would give, or whether a value equals a literal."""
+        name, steps, method, comparison, literal = found.groups()
+        value = self._follow(name, steps) if name and (steps or method or literal) else None
+        if value is None:
+            return found[0]
+        shape = self._speller.shape(value)
+        if literal and not method and (isinstance(shape, String) if literal[0] == '"' else self._speller.is_rust):
+            text = literal if literal[0] == '"' else literal.rpartition("::")[2]
+            return _truth((self._speller.brief(value, len(text) + 1) == text) == (comparison == "=="))
+        rest = f" {comparison} {literal}" if literal else ""
+        if method == "what":
+            message = self._speller.message_of(value)
+            return f"((const char *) {message}){rest}" if message else found[0]
+        if method:
             number = shape.total if isinstance(shape, Items) else shape.length if isinstance(shape, String) else None
-            return found[0] if number is None or literal else str(number)
-        return f"({shape.text})" if isinstance(shape, Scalar) and not literal else found[0]
+            return found[0] if number is None else (_truth(not number) if "empty" in method else str(number)) + rest
+        return f"({shape.text}){rest}" if isinstance(shape, Scalar) else found[0]
 
     def _follow(self, name: str, steps: str) -> Value | None:
         named = {each.name: each.value for each in self._frame.variables()}

@@ -15,6 +15,7 @@ from gdb.dap.server import request
 
 from .agent import Agent
 from .backend import Backend, Frame, Halt, Json, Place, Problem, Thread, Trap, Value, Variable
+from .gdb_traps import FunctionBreakpoint, GdbTrap, function_block
 from .gdb_values import GdbValue
 
 _MOVES = {"continue": "continue", "next": "next", "stepIn": "step", "stepOut": "finish"}
@@ -29,6 +30,18 @@ def _switch_to(thread: int) -> None:
     selected = gdb.selected_thread()
     if selected is None or selected.global_num != thread:
         _run(f"thread {thread}")
+
+
+class _LineStep:
+    def __init__(self, command: str) -> None:
+        self.command = command
+        self._frame = gdb.newest_frame()
+        self._line, self._address = self._frame.find_sal().line, self._frame.pc()
+
+    def fell_short(self) -> bool:
+        """LLVM puts code that has no line in the midst of a line, and gdb takes what follows for a new one."""
+        frame = gdb.newest_frame()
+        return bool(frame == self._frame and frame.find_sal().line == self._line and frame.pc() > self._address)
 
 
 def _lock_scheduler(is_locked: bool) -> None:
@@ -134,56 +147,6 @@ def _register_text(frame: Any, register: Any) -> str:
         return "<unavailable>"
 
 
-def _function_block(address: int) -> Any:
-    block = gdb.block_for_pc(address)
-    while block is not None and block.function is None:
-        block = block.superblock
-    return block
-
-
-class _FunctionBreakpoint(gdb.Breakpoint):  # type: ignore[misc]
-    def stop(self) -> bool:
-        """gdb also breaks in the stub through which a shared library's C++ function is called."""
-        return "@plt" not in (gdb.newest_frame().name() or "")
-
-
-class GdbTrap(Trap):
-    def __init__(self, breakpoint: Any) -> None:
-        self.id = breakpoint.number
-        self._breakpoint = breakpoint
-
-    def bound(self) -> tuple[str | None, int | None] | None:
-        if not self._breakpoint.is_valid() or self._breakpoint.pending:
-            return None
-        places = [each for each in self._breakpoint.locations if each.source]
-        return (places[0].fullname, places[0].source[1]) if places else (None, None)
-
-    def keep_first_in_each_function(self) -> None:
-        seen = set()
-        for each in sorted(self._breakpoint.locations, key=lambda each: each.address):
-            block = _function_block(each.address)
-            start = block.start if block else each.address
-            if start in seen:
-                each.enabled = False
-            seen.add(start)
-
-    def set_condition(self, condition: str | None) -> bool:
-        # On a pending breakpoint gdb takes any condition, and later disables the breakpoint if that is broken.
-        if self._breakpoint.pending and condition:
-            condition, is_taken = None, False
-        else:
-            is_taken = True
-        try:
-            self._breakpoint.condition = condition
-        except gdb.error:
-            self._breakpoint.condition, is_taken = None, False
-        return is_taken
-
-    def delete(self) -> None:
-        if self._breakpoint.is_valid():
-            self._breakpoint.delete()
-
-
 class GdbBackend(Backend):
     def __init__(self) -> None:
         self.is_local = True
@@ -193,6 +156,7 @@ class GdbBackend(Backend):
         self._frames: dict[int, list[Any]] = {}
         self._history: int | None = None  # how long the value history was before `finish`
         self._returned: Value | None = None
+        self._step: _LineStep | None = None
         gdb.events.cont.connect(self._on_resume)
         gdb.events.stop.connect(self._on_stop)
         gdb.events.exited.connect(self._on_exit)
@@ -256,7 +220,7 @@ class GdbBackend(Backend):
 
     def find_function(self, name: str) -> tuple[str, int] | None:
         for line in self._lines_of(self._qualified(name)):
-            block = _function_block(line.pc) if line.symtab else None
+            block = function_block(line.pc) if line.symtab else None
             if block is not None:
                 return block.function.symtab.fullname(), block.function.line
         return None
@@ -290,7 +254,7 @@ class GdbBackend(Backend):
         return GdbTrap(gdb.Breakpoint(source=path, line=line))
 
     def break_at_function(self, name: str) -> Trap:
-        return GdbTrap(_FunctionBreakpoint(function=self._qualified(name)))
+        return GdbTrap(FunctionBreakpoint(function=self._qualified(name)))
 
     def watch(self, value: Value) -> Trap:
         with gdb.with_parameter("language", "c"):
@@ -313,6 +277,7 @@ class GdbBackend(Backend):
             gdb.newest_frame().select()
             command = command if gdb.newest_frame().older() else "continue"
         self._history = gdb.history_count() if command == "finish" else None
+        self._step = _LineStep(command) if command in ("next", "step") else None
         _run(command + " &")
 
     def interrupt(self) -> None:
@@ -325,11 +290,18 @@ class GdbBackend(Backend):
         if self._stop is None or self.is_running:
             return None
         (event, thread), self._stop, self._frames = self._stop, None, {}
+        step, self._step = self._step, None
         has_returned = self._history is not None and gdb.history_count() > self._history
         self._returned, self._history = GdbValue(gdb.history(0)) if has_returned else None, None
         if isinstance(event, gdb.BreakpointEvent):
             return [Halt(thread, tuple(each.number for each in event.breakpoints if each.is_valid()) or (0,))]
-        return [self._signalled(thread, event.stop_signal) if isinstance(event, gdb.SignalEvent) else Halt(thread)]
+        if isinstance(event, gdb.SignalEvent):
+            return [self._signalled(thread, event.stop_signal)]
+        if step and step.fell_short():
+            self._step = _LineStep(step.command)
+            _run(step.command + " &")
+            return None
+        return [Halt(thread)]
 
     def _signalled(self, thread: int, name: str) -> Halt:
         try:

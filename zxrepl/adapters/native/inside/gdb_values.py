@@ -24,7 +24,7 @@ class GdbValue(Value):
         self._declared = value if isinstance(value, gdb.Value) else gdb.Value(value)
         is_reference = self._declared.type.strip_typedefs().code in _REFERENCES
         try:
-            self._value = self._declared.referenced_value() if is_reference else self._declared
+            self._value = _referent(self._declared) if is_reference else self._declared
         except gdb.error:
             self._value = self._declared
         self._type = self._value.type.strip_typedefs()
@@ -138,6 +138,12 @@ class GdbValue(Value):
 
 def _is_char(kind: Any) -> bool:
     return bool(kind.strip_typedefs().unqualified().name == "char" and kind.sizeof == 1)
+
+
+def _referent(reference: Any) -> Any:
+    value = reference.referenced_value()
+    is_class = value.type.strip_typedefs().code == gdb.TYPE_CODE_STRUCT and value.address is not None
+    return _dynamic(value.address).dereference() if is_class else value
 
 
 def _dynamic(pointer: Any) -> Any:

@@ -23,7 +23,8 @@ class LldbValue(Value):
     def __init__(self, value: Any) -> None:
         self._declared = value
         self.native = value.Dereference() if value.GetType().IsReferenceType() else value
-        self._type = self.native.GetType().GetCanonicalType()
+        kind = self.native.GetType() if self.native.IsValid() else value.GetType().GetDereferencedType()
+        self._type = kind.GetCanonicalType()
 
     @functools.cached_property
     def type_name(self) -> str:
@@ -35,6 +36,8 @@ class LldbValue(Value):
 
     @property
     def address(self) -> int | None:
+        if not self.native.IsValid() and self._declared.GetType().IsReferenceType():
+            return int(self._declared.GetValueAsUnsigned())  # to a class that it knows only the name of
         address: int = self.native.GetLoadAddress()
         return None if address == lldb.LLDB_INVALID_ADDRESS else address
 

@@ -24,6 +24,17 @@ def bare_function_name(name: str) -> str:
     return _RETURN_TYPE.sub("", _SIGNATURE.sub("", name.partition("@")[0]))
 
 
+@functools.lru_cache(maxsize=4096)
+def without_template_arguments(name: str) -> str:
+    """`std::sort<…>`. Those of a library's function run to hundreds of characters, and say little."""
+    pieces, depth = [], 0
+    for piece in re.split(r"(operator(?:<=>|<<?=?|>>?=?|->)|->|[<>])", name):
+        depth -= piece == ">"
+        pieces += [] if depth else ["<…" if piece == "<" else piece]
+        depth += piece == "<"
+    return name if depth or name.startswith("<") else "".join(pieces)
+
+
 def _unescaped(code: str) -> str:
     return _RUST_SIGNS.get(code) or chr(int(code[1:], 16))
 

@@ -9,29 +9,32 @@ from __future__ import annotations
 import contextlib
 import functools
 import itertools
+import json
 import re
 import sys
 from typing import Callable, Iterator
 
-from .backend import Item, Items, Pointer, Record, Scalar, Shape, String, Value
+from . import exceptions
+from .backend import Item, Items, Pointer, Reader, Record, Scalar, Shape, String, Value
 
 _POINTER_BYTES = 8
 _TALLEST_TREE = 32
 _TIME_UNITS = {(1, 10**9): "ns", (1, 10**6): "us", (1, 1000): "ms", (1, 1): "s", (60, 1): "min", (3600, 1): "h"}
 # An empty Rust container points nowhere, and gdb reads an enum as soon as it is given its address.
 _NOTHING = Items(0, lambda start: iter([]))
-Reader = Callable[[int, int], "bytes | None"]
 
 
 def shape_of(value: Value, read: Reader) -> Shape:
     layout = value.layout()
     if isinstance(layout, Scalar) and value.type_name in ("()", "void"):  # lldb calls Rust's unit void.
         return Scalar("()")
-    if not isinstance(layout, Record):
-        return layout
-    if interpret := _interpreter_of(value.real_type_name):
+    # To lldb a class that the program has no debug information for is unreadable.
+    is_class = isinstance(layout, Record) or layout == Scalar("<unreadable>")
+    if is_class and (interpret := _interpreter_of(value.real_type_name)):
         with contextlib.suppress(LookupError):
             return interpret(value, read)
+    if not isinstance(layout, Record):
+        return layout
     return value.formatted() or layout._replace(fields=list(_with_inherited(layout, read)))
 
 
@@ -238,6 +241,11 @@ def _function(value: Value, read: Reader) -> Shape:
     return Scalar("nullptr" if isinstance(invoker, Pointer) and not invoker.address else "<function>")
 
 
+def _exception(value: Value, read: Reader) -> Shape:
+    name, message = exceptions.thrown_at(value.address, read)
+    return Scalar(f"{name}({json.dumps(exceptions.text_at(message, read), ensure_ascii=False) if message else ''})")
+
+
 def _trait_object(value: Value, read: Reader) -> Shape:
     """Only the name of its table of methods says what type it has, and that is not to be had from every debugger."""
     return Scalar(f"<dyn at {_pointer(value).address:#x}>")
@@ -250,6 +258,7 @@ _KNOWN: list[tuple[str, Callable[[Value, Reader], Shape]]] = [
     (r"std::(\w+::)?chrono::duration<", _duration),
     (r"std::(recursive_)?(timed_)?mutex$", _mutex),
     (r"std::atomic<", lambda value, read: shape_of(member(value, "_M_i", "_M_p"), read)),
+    (exceptions.TYPES, _exception),
     (r"std::function<", _function),
     (r"(&(mut )?|alloc::boxed::Box<)\(?dyn ", _trait_object),
     (r"std::(\w+::)?array<", lambda value, read: shape_of(member(value, "_M_elems", "__elems_"), read)),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import contextlib
 import itertools
 import math
 import re
@@ -11,6 +12,7 @@ import time
 from typing import Iterable, Iterator, NamedTuple
 
 from .backend import Backend, Frame, Items, Pointer, Record, Scalar, Shape, String, Value
+from .exceptions import thrown_at
 from .shapes import shape_of
 
 _DEEPEST = 8
@@ -41,6 +43,12 @@ class Speller:
 
     def target_of(self, pointer: Pointer) -> Value | None:
         return pointer.target if pointer.address and self._read(pointer.address, 1) else None
+
+    def message_of(self, exception: Value) -> int | None:
+        """The address that its `what()` gives, unless that is overridden."""
+        with contextlib.suppress(LookupError):
+            return thrown_at(exception.address, self._read).message_address
+        return None
 
     def brief(self, value: Value, chars: int = 80) -> str:
         text, is_whole = self.spell(self.shape(value), Effort(chars, values=16))

@@ -7,7 +7,7 @@ import os
 import re
 
 from .backend import Backend, Frame, Json, Place, Problem
-from .names import bare_function_name
+from .names import bare_function_name, without_template_arguments
 
 # Counting is quick, but not for the hundreds of thousands of frames in a stack that has overflowed.
 _COUNTED_FRAMES = 10_000
@@ -77,6 +77,7 @@ class Stacks:
         if path and (is_own or _exists(path) or os.path.isabs(place.path or "")):
             described.update(source={"path": path}, line=place.line)
         if not is_own:
+            described["name"] = without_template_arguments(described["name"])
             is_linked_in = place.module == self._backend.program
             origin = "libraries" if is_linked_in or not place.module else os.path.basename(place.module)
             described.update(presentationHint="subtle", source={**described.get("source", {}), "origin": origin})
@@ -106,4 +107,5 @@ _exists = functools.lru_cache(maxsize=None)(os.path.exists)
 def function_name(place: Place) -> str:
     if not place.function or place.function.startswith("___lldb_unnamed_symbol"):
         return f"?? in {os.path.basename(place.module)}" if place.module else "??"
-    return bare_function_name(place.function)
+    name = bare_function_name(place.function)
+    return "<lambda>" if name == "operator()" else name  # GCC gives a lambda no scope.

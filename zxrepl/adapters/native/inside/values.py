@@ -15,7 +15,7 @@ from .spelling import Effort, Speller
 _LISTED = Effort(chars=400, values=64)
 _PRINTED = Effort(chars=8192, values=256)
 _WHOLE = Effort(chars=16 << 20, values=1 << 22, seconds=5)
-_MADE_BY_THE_COMPILER = re.compile(r"__(func__|FUNCTION__|PRETTY_FUNCTION__|for_|(range|begin|end)\d)")
+_MADE_BY_THE_COMPILER = re.compile(r"__(func__|FUNCTION__|PRETTY_FUNCTION__|closure$|for_|(range|begin|end)\d)")
 
 Page = Callable[[int, int], "list[Json]"]
 
