@@ -59,3 +59,15 @@ def test_a_port_with_no_stub(zx, adapter):
     with socket.create_server(("127.0.0.1", 0)) as ours:
         port = ours.getsockname()[1]
     assert "refused" in zx.fails(f"attach 127.0.0.1:{port} --adapter {adapter}", "launch_failed")["message"]
+
+
+def test_rust_breakpoints_are_hit_once_a_pass(zx, launch, build):
+    program = build("calls.rs")
+    once = {program.at("question"): 3, program.at("choice"): 2, program.at("ending"): 2}
+    once |= {"Square::area": 1, "area": 2, "largest": 2}
+    for place in (*once, program.at("either")):
+        zx(f"break --log hit {place}")
+    assert launch(program)["exit_code"] == 0
+    *hits, either = [each["hits"] for each in zx("breakpoints")["breakpoints"]]
+    assert dict(zip(once, hits, strict=True)) == once
+    assert either >= 2, "an arm with two patterns is entered by either"

@@ -157,6 +157,9 @@ class Trap(ABC):
         """Its file and line, so far as they are known; or None while it has no address."""
 
     @abstractmethod
+    def addresses(self) -> list[int]: ...
+
+    @abstractmethod
     def keep_first_in_each_function(self) -> None:
         """Disable its other addresses."""
 
@@ -212,7 +215,17 @@ class Backend(ABC):
     def break_at_line(self, path: str, line: int) -> Trap: ...
 
     @abstractmethod
-    def break_at_function(self, name: str) -> Trap: ...
+    def break_at_function(self, name: str) -> list[Trap]: ...
+
+    @abstractmethod
+    def break_at_address(self, address: int) -> Trap: ...
+
+    @abstractmethod
+    def statements_of_line(self, address: int) -> list[int]:
+        """In order, the addresses in the same function at which code of the same line begins."""
+
+    @abstractmethod
+    def instructions(self, address: int, count: int) -> list[str]: ...
 
     @abstractmethod
     def watch(self, value: Value) -> Trap: ...

@@ -15,7 +15,7 @@ from gdb.dap.server import request
 
 from .agent import Agent
 from .backend import Backend, Frame, Halt, Json, Place, Problem, Thread, Trap, Value, Variable
-from .gdb_traps import FunctionBreakpoint, GdbTrap, function_block
+from .gdb_traps import FunctionBreakpoint, GdbTrap, function_block, rust_functions
 from .gdb_values import GdbValue
 
 _MOVES = {"continue": "continue", "next": "next", "stepIn": "step", "stepOut": "finish"}
@@ -208,18 +208,13 @@ class GdbBackend(Backend):
         except gdb.error:
             return []
 
-    def _qualified(self, name: str) -> str:
+    def _qualified(self, name: str) -> list[str]:
         """gdb finds a C++ function by the end of its name, but a Rust one only by the whole of it."""
-        if "::" not in (gdb.selected_inferior().main_name or "") or self._lines_of(name):
-            return name
-        pattern = f"::{name}"
-        listed = gdb.execute_mi("-symbol-info-functions", "--include-nondebug", "--name", pattern)["symbols"]
-        symbols = [each for file in listed.get("debug", []) for each in file["symbols"]] + listed.get("nondebug", [])
-        names = (re.sub(r"\(.*", "", each["name"]) for each in symbols)
-        return next((each for each in names if each.endswith(pattern)), name)
+        is_rust = "::" in (gdb.selected_inferior().main_name or "")
+        return (is_rust and not self._lines_of(name) and rust_functions(name)) or [name]
 
     def find_function(self, name: str) -> tuple[str, int] | None:
-        for line in self._lines_of(self._qualified(name)):
+        for line in self._lines_of(self._qualified(name)[0]):
             block = function_block(line.pc) if line.symtab else None
             if block is not None:
                 return block.function.symtab.fullname(), block.function.line
@@ -253,8 +248,19 @@ class GdbBackend(Backend):
     def break_at_line(self, path: str, line: int) -> Trap:
         return GdbTrap(gdb.Breakpoint(source=path, line=line))
 
-    def break_at_function(self, name: str) -> Trap:
-        return GdbTrap(FunctionBreakpoint(function=self._qualified(name)))
+    def break_at_function(self, name: str) -> list[Trap]:
+        return [GdbTrap(FunctionBreakpoint(function=each)) for each in self._qualified(name)]
+
+    def break_at_address(self, address: int) -> Trap:
+        return GdbTrap(gdb.Breakpoint(f"*{address:#x}"))
+
+    def statements_of_line(self, address: int) -> list[int]:
+        place, block = gdb.find_pc_line(address), function_block(address)
+        rows = (place.symtab.linetable().line(place.line) or []) if block else []
+        return sorted(each.pc for each in rows if block.start <= each.pc < block.end)
+
+    def instructions(self, address: int, count: int) -> list[str]:
+        return [each["asm"] for each in gdb.selected_inferior().architecture().disassemble(address, count=count)]
 
     def watch(self, value: Value) -> Trap:
         with gdb.with_parameter("language", "c"):

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import gdb
 
 from .backend import Trap
+from .names import without_template_arguments
+from .stacks import is_library
 
 
 def function_block(address: int) -> Any:
@@ -14,6 +17,28 @@ def function_block(address: int) -> Any:
     while block is not None and block.function is None:
         block = block.superblock
     return block
+
+
+def rust_functions(name: str) -> list[str]:
+    """The whole names of those that end so: each instance of a generic one, and `Type::method` from any trait."""
+    scope, _, last = name.rpartition("::")
+    listed = gdb.execute_mi("-symbol-info-functions", "--include-nondebug", "--name", f"::{last}\\b")["symbols"]
+
+    def fits(whole: str) -> bool:
+        plain = without_template_arguments(whole).replace("<…>", "")
+        if scope and re.search(rf"\{{impl#\d+\}}::{re.escape(last)}$", plain):
+            symbol = gdb.lookup_static_symbol(whole) or gdb.lookup_global_symbol(whole)
+            return bool(symbol and re.search(rf"[.$\d]{re.escape(scope.rpartition(':')[2])}[$\d]", symbol.linkage_name))
+        return f"::{plain}".endswith(f"::{name}")
+
+    found = {
+        each["name"]: is_library(file["fullname"])
+        for file in listed.get("debug", [])
+        for each in file["symbols"]
+        if fits(each["name"])
+    }
+    own = [whole for whole, is_foreign in found.items() if not is_foreign]
+    return own or list(found) or [each["name"] for each in listed.get("nondebug", []) if fits(each["name"])]
 
 
 class FunctionBreakpoint(gdb.Breakpoint):  # type: ignore[misc]
@@ -32,6 +57,9 @@ class GdbTrap(Trap):
             return None
         places = [each for each in self._breakpoint.locations if each.source]
         return (places[0].fullname, places[0].source[1]) if places else (None, None)
+
+    def addresses(self) -> list[int]:
+        return [each.address for each in self._breakpoint.locations]
 
     def keep_first_in_each_function(self) -> None:
         seen = set()

@@ -9,11 +9,12 @@ from typing import Any
 import lldb
 
 from .backend import Backend, Frame, Halt, Place, Problem, Thread, Trap, Value, Variable
+from .lldb_traps import FIRST_WATCH_ID, LldbBreakpoint, LldbWatchpoint
 from .lldb_values import LldbValue
 from .names import bare_function_name
 
-_FIRST_WATCH_ID = 1_000_000  # lldb numbers watchpoints apart from breakpoints.
 _NO_RESULT = 0x1001  # the error code of an expression that worked, and has no value
+_NO_ROW = 0xFFFFFFFF
 _MOVING = (lldb.eStateRunning, lldb.eStateStepping)
 _MACH_SIGNALS = {"EXC_BAD_ACCESS": "SIGSEGV", "EXC_BAD_INSTRUCTION": "SIGILL", "EXC_ARITHMETIC": "SIGFPE"}
 
@@ -115,54 +116,6 @@ def _register_text(register: Any) -> str:
     return hex(int.from_bytes(raw, "little")) if raw else "<unavailable>"
 
 
-class LldbBreakpoint(Trap):
-    def __init__(self, breakpoint: Any) -> None:
-        self.id = breakpoint.GetID()
-        self._breakpoint = breakpoint
-        for name in ("dap", "vscode"):  # lldb-dap tells when one with its own name binds.
-            breakpoint.AddName(name)
-
-    def bound(self) -> tuple[str | None, int | None] | None:
-        if not self._breakpoint.GetNumLocations():
-            return None
-        line = self._breakpoint.GetLocationAtIndex(0).GetAddress().GetLineEntry()
-        return (line.GetFileSpec().fullpath, line.GetLine()) if line.IsValid() else (None, None)
-
-    def keep_first_in_each_function(self) -> None:
-        seen = set()
-        for each in sorted(self._breakpoint, key=lambda each: each.GetLoadAddress()):
-            address = each.GetAddress()
-            inlined = address.GetBlock().GetContainingInlinedBlock()
-            start = inlined.GetRangeStartAddress(0) if inlined.IsValid() else address.GetFunction().GetStartAddress()
-            each.SetEnabled(start.GetFileAddress() not in seen)
-            seen.add(start.GetFileAddress())
-
-    def set_condition(self, condition: str | None) -> bool:
-        self._breakpoint.SetCondition(condition or "")
-        return True
-
-    def delete(self) -> None:
-        self._breakpoint.GetTarget().BreakpointDelete(self.id)
-
-
-class LldbWatchpoint(Trap):
-    def __init__(self, target: Any, watchpoint: Any) -> None:
-        self.id = _FIRST_WATCH_ID + watchpoint.GetID()
-        self._target = target
-
-    def bound(self) -> tuple[str | None, int | None] | None:
-        return None, None
-
-    def keep_first_in_each_function(self) -> None:
-        pass
-
-    def set_condition(self, condition: str | None) -> bool:
-        return False
-
-    def delete(self) -> None:
-        self._target.DeleteWatchpoint(self.id - _FIRST_WATCH_ID)
-
-
 class LldbBackend(Backend):
     def __init__(self, debugger: Any) -> None:
         self._debugger = debugger
@@ -232,8 +185,30 @@ class LldbBackend(Backend):
         spelling = next((each for each in spellings if os.path.realpath(each) == os.path.realpath(path)), path)
         return LldbBreakpoint(self._target.BreakpointCreateByLocation(spelling, line))
 
-    def break_at_function(self, name: str) -> Trap:
-        return LldbBreakpoint(self._target.BreakpointCreateByName(name))
+    def break_at_function(self, name: str) -> list[Trap]:
+        breakpoint = self._target.BreakpointCreateByName(name)
+        is_path = re.fullmatch(r"\w+(::\w+)*", name)
+        if is_path and not breakpoint.GetNumLocations() and "::" in (self.main_function() or ""):
+            # By name lldb finds neither a generic Rust function, nor a trait's method under its type.
+            self._target.BreakpointDelete(breakpoint.GetID())
+            *scopes, last = name.split("::")
+            path = "".join(rf"{each}(\$[^:]*)?(::|\.\.)" for each in scopes)
+            breakpoint = self._target.BreakpointCreateByRegex(rf"(^|[:.$]){path}{last}::h[0-9a-f]+$")
+        return [LldbBreakpoint(breakpoint)]
+
+    def break_at_address(self, address: int) -> Trap:
+        return LldbBreakpoint(self._target.BreakpointCreateByAddress(address))
+
+    def statements_of_line(self, address: int) -> list[int]:
+        place = self._target.ResolveLoadAddress(address)
+        unit, wanted, found, row = place.GetCompileUnit(), place.GetLineEntry(), [], -1
+        while (row := unit.FindLineEntryIndex(row + 1, wanted.GetLine(), wanted.GetFileSpec(), True)) != _NO_ROW:
+            found.append(unit.GetLineEntryAtIndex(row).GetStartAddress())
+        return sorted(each.GetLoadAddress(self._target) for each in found if each.GetFunction() == place.GetFunction())
+
+    def instructions(self, address: int, count: int) -> list[str]:
+        listed = self._target.ReadInstructions(self._target.ResolveLoadAddress(address), count)
+        return [f"{each.GetMnemonic(self._target)} {each.GetComment(self._target)}" for each in listed]
 
     def watch(self, value: Value) -> Trap:
         error = lldb.SBError()
@@ -293,10 +268,10 @@ class LldbBackend(Backend):
         data = [thread.GetStopReasonDataAtIndex(index) for index in range(thread.GetStopReasonDataCount())]
         if reason == lldb.eStopReasonBreakpoint:
             # lldb's own breakpoints have negative ids, which come as very large ones.
-            ids = tuple(dict.fromkeys(each for each in data[::2] if each < _FIRST_WATCH_ID))
+            ids = tuple(dict.fromkeys(each for each in data[::2] if each < FIRST_WATCH_ID))
             return [Halt(number, ids)] if ids else []
         if reason == lldb.eStopReasonWatchpoint:
-            return [Halt(number, (_FIRST_WATCH_ID + data[0],))]
+            return [Halt(number, (FIRST_WATCH_ID + data[0],))]
         if reason in (lldb.eStopReasonSignal, lldb.eStopReasonException, lldb.eStopReasonInstrumentation):
             description = thread.GetStopDescription(200) or ""
             address = re.search(r"address[:=] ?(0x[0-9a-f]+)", description)
@@ -316,7 +291,7 @@ class LldbBackend(Backend):
         """A thread that has had no chance to move keeps its reason. The hit counts say how many hits are new."""
         hits = [(each.thread, each.breakpoints[0]) for each in halts if each.breakpoints]
         old = set()
-        for number in {number for _, number in hits if number < _FIRST_WATCH_ID}:
+        for number in {number for _, number in hits if number < FIRST_WATCH_ID}:
             count = self._target.FindBreakpointByID(number).GetHitCount()
             fresh, self._hit_counts[number] = count - self._hit_counts.get(number, 0), count
             newest_first = sorted((hit for hit in hits if hit[1] == number), key=self._last_hits.__contains__)

@@ -73,7 +73,7 @@ class Stacks:
             "instructionPointerReference": hex(place.address),
         }
         path = os.path.abspath(place.path) if place.path and place.line else None
-        is_own = path and not _LIBRARY.match(path) and (_exists(path) or place.module == self._backend.program)
+        is_own = path and not is_library(path) and (_exists(path) or place.module == self._backend.program)
         if path and (is_own or _exists(path) or os.path.isabs(place.path or "")):
             described.update(source={"path": path}, line=place.line)
         if not is_own:
@@ -102,6 +102,10 @@ def _leave_entrances_unfolded(frames: list[Json]) -> None:
 
 
 _exists = functools.lru_cache(maxsize=None)(os.path.exists)
+
+
+def is_library(path: str) -> bool:
+    return bool(_LIBRARY.match(path))
 
 
 def function_name(place: Place) -> str:

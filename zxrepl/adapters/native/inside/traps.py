@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import contextlib
-import linecache
 import re
 from dataclasses import dataclass
 from typing import Any, Callable, NamedTuple
 
 from .backend import Backend, Frame, Json, Problem, Trap, Value
 from .expressions import Evaluator
+from .rust_lines import break_at_rust_line
 from .spelling import Speller
 
 _CONDITION_SECONDS = 5
 _CHANGES_SOMETHING = re.compile(r"\+\+|--|(?<![=!<>])=(?!=)")
-_CALLS_MACRO = re.compile(r"(?!.*\b(for|while|loop|match)\b.*[{])(?!.*=>.*=>).*\w!\s*[(\[{]")
 _WATCH_REGISTERS, _REGISTER_BYTES, _RED_ZONE_BYTES = 4, 8, 128
 _SEARCHED_FRAMES = 1000
 FILTERS = {
@@ -44,12 +43,19 @@ class _Watch:
 
 @dataclass
 class _Entry:
-    trap: Trap
+    traps: list[Trap]  # The first stands for them all.
     condition: str | None = None
     is_delegated: bool = False  # the debugger tests the condition, which is much quicker
     watch: _Watch | None = None
     filter: str | None = None
     is_placed: bool = False  # its line has been told
+
+    @property
+    def trap(self) -> Trap:
+        return self.traps[0]
+
+    def set_condition(self, condition: str | None) -> bool:
+        return False not in [each.set_condition(condition) for each in self.traps]
 
     def described(self) -> Json:
         bound = self.trap.bound()
@@ -67,10 +73,9 @@ class Traps:
 
     def set_lines(self, path: str, wanted: list[Json]) -> list[Json]:
         def create(line: int) -> _Entry:
-            trap = self._backend.break_at_line(path, line)
-            if path.endswith(".rs") and _CALLS_MACRO.match(linecache.getline(path, line)):
-                trap.keep_first_in_each_function()  # Each block that the macro expands to has an address of its own.
-            return _Entry(trap)
+            if path.endswith(".rs"):
+                return _Entry(break_at_rust_line(self._backend, path, line))
+            return _Entry([self._backend.break_at_line(path, line)])
 
         return self._replace(path, {each["line"]: each.get("condition") for each in wanted}, create)
 
@@ -96,7 +101,7 @@ class Traps:
             ]
             if sum(-(-each.size // _REGISTER_BYTES) for each in [*held, watch.value]) > _WATCH_REGISTERS:
                 raise Problem(f"the processor can watch only {_WATCH_REGISTERS * _REGISTER_BYTES} bytes in all")
-            return _Entry(self._backend.watch(watch.value), watch=watch)
+            return _Entry([self._backend.watch(watch.value)], watch=watch)
 
         return self._replace("watches", dict.fromkeys(ids), create)
 
@@ -126,12 +131,12 @@ class Traps:
         return changed
 
     def stop_at_entry(self, function: str) -> None:
-        self._entry = self._backend.break_at_function(function)
+        self._entry = self._backend.break_at_function(function)[0]
 
     def judge(self, thread: int, ids: tuple[int, ...]) -> Json | None:
         """The `stopped` event for a hit of these, or None if none of them wants to stop after all."""
         frame = self._backend.frame(thread, 0)
-        entries = {each.trap.id: each for group in self._groups.values() for each in group.values()}
+        entries = {trap.id: each for group in self._groups.values() for each in group.values() for trap in each.traps}
         stop: Json = {}
         hits: list[int] = []
         for number in ids:
@@ -146,13 +151,14 @@ class Traps:
                 stop.update(reason="exception", exception=self._exception(entry.filter, frame))
             elif self._has_changed(entry.watch, stop) if entry.watch else self._holds(entry, frame, stop):
                 stop["reason"] = "data breakpoint" if entry.watch else "breakpoint"
-                hits.append(number)
-        return {**stop, "hitBreakpointIds": hits} if stop else None
+                hits.append(entry.trap.id)
+        return {**stop, "hitBreakpointIds": [*dict.fromkeys(hits)]} if stop else None
 
     def _replace(self, name: str, wanted: dict[Any, str | None], create: Callable[[Any], _Entry]) -> list[Json]:
         group = self._groups.setdefault(name, {})
         for key in group.keys() - wanted.keys():
-            group.pop(key).trap.delete()
+            for trap in group.pop(key).traps:
+                trap.delete()
         answers: list[Json] = []
         for key, condition in wanted.items():
             try:
@@ -161,7 +167,7 @@ class Traps:
                 answers.append({"verified": False, "message": str(problem)})
                 continue
             if condition != entry.condition:
-                entry.condition, entry.is_delegated = condition, entry.trap.set_condition(condition)
+                entry.condition, entry.is_delegated = condition, entry.set_condition(condition)
             answers.append(entry.described())
         return answers
 
@@ -176,7 +182,7 @@ class Traps:
             return True
         if entry.is_delegated and not holds:
             # The debugger could not evaluate what we can, such as an index into a Rust vector.
-            entry.is_delegated = not entry.trap.set_condition(None)
+            entry.is_delegated = not entry.set_condition(None)
         return holds
 
     def _is_out_of_scope(self, watch: _Watch) -> bool:
