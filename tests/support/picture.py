@@ -46,7 +46,10 @@ def drawing(rows):
         for (look, is_blank), cells in itertools.groupby(row, lambda cell: (cell._replace(data=""), cell.data == " ")):
             word = "".join(cell.data for cell in cells)
             left, top, width = f"{MARGIN + x * CELL:.1f}", MARGIN + y * LINE, f"{len(word) * CELL:.1f}"
-            ink, paper = (INK if look.fg == "default" else f"#{look.fg}"), (None if look.bg == "default" else f"#{look.bg}")
+            ink, paper = (
+                (INK if look.fg == "default" else f"#{look.fg}"),
+                (None if look.bg == "default" else f"#{look.bg}"),
+            )
             if look.reverse:
                 ink, paper = paper or PAPER, ink
             if paper:

@@ -30,7 +30,9 @@ class _Screen(pyte.Screen):
         return "".join(cells[column].data for column in range(max(cells, default=-1) + 1)).rstrip()
 
     def select_graphic_rendition(self, *codes, **_):
-        spelled = re.sub(r"[34]8;5;\d+|\d+", lambda found: {"2": "3"}.get(found[0], found[0]), ";".join(map(str, codes)))
+        spelled = re.sub(
+            r"[34]8;5;\d+|\d+", lambda found: {"2": "3"}.get(found[0], found[0]), ";".join(map(str, codes))
+        )
         super().select_graphic_rendition(*map(int, filter(None, spelled.split(";"))))
 
 

@@ -113,7 +113,7 @@ class Step:
         if self._keeps_to_own_code and not frames[0].is_own:
             return self._request("stepOut" if await inspector.nearest_own_frame(self.thread) else "continue")
         self._returning = False
-        in_mid_line = was_returning or inspector.stop.thread is not self.thread
+        in_mid_line = was_returning or cut_short or inspector.stop.thread is not self.thread
         if in_mid_line and (depth, frames[0].line) == (self._depth, self._line) and not self.by_instruction:
             return self._request(self.kind)
         return None
