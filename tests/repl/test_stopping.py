@@ -114,7 +114,7 @@ def test_data_is_never_markup_and_commands_always_win(zx, prompt):
     assert "at [red]odd.py:4" in shown
     assert r"loud  \x1b[2J[/tmp]\x07" in shown
     assert any(line.endswith("…") and "日本語" in line for line in shown.split("\n")), "cut by cells, not wrapped"
-    assert "does not expect '='" in repl("c = 1")
+    assert "`set c = 1`" in repl("c = 1")
     assert "use `print list(x)`" in repl("list(x)")
     assert repl("p c + n").endswith("3  int")
     shown = repl("n ")

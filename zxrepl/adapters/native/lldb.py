@@ -119,9 +119,10 @@ class Lldb(NativeDebugger):
             return "attach", arguments | {"coreFile": target.core}
         if target.address:
             host, port = target.address
-            return "attach", arguments | {
-                "attachCommands": [f"gdb-remote {f'[{host}]' if ':' in host else host}:{port}"]
-            }
+            connect = f"gdb-remote {f'[{host}]' if ':' in host else host}:{port}"
+            # Unless the command waits for the stop, lldb-dap may look too soon, and give up on an "unloaded" process.
+            commands = ["script lldb.debugger.SetAsync(False)", connect, "script lldb.debugger.SetAsync(True)"]
+            return "attach", arguments | {"attachCommands": commands}
         if target.pid:
             return "attach", arguments | {"pid": target.pid}
         env = [f"{name}={value}" for name, value in self.program_env.items()]
