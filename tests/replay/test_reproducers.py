@@ -11,7 +11,7 @@ import pytest
 from support.driver import pick
 from support.processes import eventually, is_alive
 
-from zxrepl.journal.writer import FileJournal
+from zxrepl.journal.writer import FileJournal, as_lines
 from zxrepl.language import limits
 from zxrepl.replay.packing import generate
 
@@ -242,3 +242,14 @@ def test_rerun_ignores_addresses_and_pids_and_overlaps_commands(zx, monkeypatch)
     zx("reproducer generate ids.zxr")
     monkeypatch.setenv("MODE", "quiet")
     assert zx("reproducer rerun ids.zxr")["commands"] == 5
+
+
+@pytest.mark.parametrize("data", [None, [0, {"kind": 1}], [10, {"kind": 1}], [{}, 0, {"kind": 1}], ',0,{"kind":'])
+def test_a_record_is_one_line_whatever_it_holds(data):
+    for records in (
+        [{"kind": "a", "data": data}, {"kind": "b"}],
+        [{"data": data}],
+        [{"kind": "a"}, {"data": data}],
+        [],
+    ):
+        assert [json.loads(line) for line in as_lines(records).splitlines()] == records
