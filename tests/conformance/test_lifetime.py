@@ -1,5 +1,6 @@
 """How a program starts, talks and ends."""
 
+import contextlib
 import re
 import shlex
 import socket
@@ -7,7 +8,7 @@ import socket
 import psutil
 import pytest
 from support.driver import pick
-from support.processes import eventually, is_alive
+from support.processes import eventually, is_alive, started_by
 
 from conformance.language import Feature
 from conformance.tour import PATIENCE, where
@@ -115,9 +116,10 @@ def test_when_the_program_or_its_debugger_is_killed(tour):
 
     assert zx(f"run {PATIENCE}")["line"] == tour.line["tick"]
     program = zx("status")["processes"][0]["pid"]
-    for child in psutil.Process(state["daemon_pid"]).children():
-        if "zxrepl-watchdog" not in child.cmdline():
-            child.kill()
+    for child in started_by(state["daemon_pid"]):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if child.ppid() == state["daemon_pid"]:
+                child.kill()
     eventually(lambda: zx("status")["state"] == "exited")
     assert pick(zx("status"), "note", "signal") != (None, None), "it says what died"
     eventually(lambda: not is_alive(program))

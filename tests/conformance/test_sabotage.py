@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 from support.driver import pick
-from support.processes import eventually, is_alive
+from support.processes import eventually, freeze, is_alive, started_by
 
 from conformance.language import Feature
 from conformance.tour import PATIENCE
@@ -16,21 +16,12 @@ from conformance.tour import PATIENCE
 ROUNDS = int(os.environ.get("ZXREPL_TEST_ROUNDS", "2"))
 
 
-def started_by(daemon):
-    found = []
-    for process in psutil.Process(daemon).children(recursive=True):
-        with contextlib.suppress(psutil.Error):
-            if "zxrepl-watchdog" not in process.cmdline() and is_alive(process.pid):
-                found.append(process)
-    return found
-
-
 def test_when_everything_is_frozen(tour):
     zx = tour.zx
     tour.launch("spin", "tick")
     state = zx("status")
     for process in started_by(state["daemon_pid"]):
-        process.suspend()
+        freeze(process)
     assert "`evaluate`" in zx.fails("print --timeout 0.2 n", "timeout")["message"]
     assert zx("status")["state"] == "stopped"
     assert zx("kill")["state"] == "exited"

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 from support.driver import ZXREPL, pick
-from support.processes import eventually, is_alive
+from support.processes import eventually, freeze, is_alive
 from support.sockets import RawClient
 
 
@@ -58,7 +58,7 @@ def test_a_call_in_progress_says_that_the_daemon_died(zx):
 
 def test_a_frozen_daemon_is_reported_and_left_alone(orders):
     daemon = psutil.Process(orders("get-state")["daemon_pid"])
-    daemon.suspend()
+    freeze(daemon)
     try:
         status, (reply,) = orders.shell_json("-c", "next")
     finally:

@@ -4,7 +4,7 @@ import shutil
 import psutil
 import pytest
 from support.driver import pick
-from support.processes import eventually, is_alive, need
+from support.processes import eventually, freeze, is_alive, need
 
 
 def start_waiting(start, path):
@@ -70,7 +70,7 @@ def test_a_frozen_debugger(zx, launch, build):
     state = zx("status")
     for child in psutil.Process(state["daemon_pid"]).children():
         if "zxrepl-watchdog" not in child.cmdline():
-            child.suspend()
+            freeze(child)
     zx.fails("print --timeout 0.1 seed", "timeout")
     assert zx("kill")["state"] == "exited"
     eventually(lambda: not is_alive(state["processes"][0]["pid"]))

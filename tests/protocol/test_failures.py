@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 from support.driver import pick
-from support.processes import eventually, is_alive
+from support.processes import eventually, freeze, is_alive
 from support.scripted import RELAY
 
 SESSION = ["launch toy.txt -b toy.txt:3", "print line", "next", "break toy.txt:2", "continue --timeout 0", "pause"]
@@ -67,12 +67,12 @@ def test_silence_during_each_request_holds_up_neither_status_nor_the_way_out(zx,
 
 def test_a_frozen_adapter(zx, toy):
     relay = relay_of(zx)
-    relay.suspend()
+    freeze(relay)
     assert "restart" in zx.fails("print --timeout 0.1 line", "timeout")["hint"]
     assert pick(zx("status"), "state", "stop") == ("stopped", 1)
     relay.resume()
     assert zx("next")["line"] == 4, "the late answer is taken for no other"
-    relay.suspend()
+    freeze(relay)
     assert zx("restart")["line"] == 3
     assert not is_alive(relay.pid)
 

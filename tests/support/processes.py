@@ -35,6 +35,23 @@ def started_under(runtime_directory):
     return found
 
 
+def started_by(daemon):
+    """A daemon's debuggers and programs."""
+    found = []
+    for process in psutil.Process(daemon).children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            if "zxrepl-watchdog" not in process.cmdline() and is_alive(process.pid):
+                found.append(process)
+    return found
+
+
+def freeze(process):
+    """A signal only asks. This returns once every thread has stopped."""
+    process.suspend()
+    halted = (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
+    eventually(lambda: all(psutil.Process(thread.id).status() in halted for thread in process.threads()))
+
+
 def need(found, install):
     """Skip a test whose tool is missing, saying how to get it. In CI, which installs everything, fail instead."""
     if not found:

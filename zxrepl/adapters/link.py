@@ -49,6 +49,7 @@ class DapLink(Link):
         self.connection: Connection = PromptConnection(self)
         self.capabilities = {}
         self.is_open = False
+        self._is_leaving = False
         self.ended: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
         self._initialized: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._started: asyncio.Future[Json] | None = None
@@ -99,10 +100,16 @@ class DapLink(Link):
             self._early_events.append((event, body))
 
     async def disconnect(self, *, terminate: bool, seconds: float = _FAREWELL_SECONDS) -> None:
+        self._is_leaving = True
         if self.connection.socket:
             with contextlib.suppress(Refused, Closed, TimeoutError):
                 await self.connection.request("disconnect", {"terminateDebuggee": terminate}, seconds)
         self.connection.close()
+
+    def hang_up(self) -> None:
+        """After `terminated`. That may precede the answer to `disconnect`, and debugpy dies if it cannot give one."""
+        if not self._is_leaving:
+            self.connection.close()
 
     async def request(self, command: str, arguments: Json) -> Json:
         override: Callable[[Json], Awaitable[Json]] | None = getattr(self, f"do_{command.replace('.', '_')}", None)

@@ -109,7 +109,7 @@ class PythonLink(DapLink):
         elif event == "debugpyAttach":
             self._on_child(body)
         elif event == "terminated":
-            self.connection.close()
+            self.hang_up()
         elif event == "stopped" and not self.has_agent and body.get("text") == "SystemExit":
             self.connection.send("continue", {"threadId": body["threadId"]}).cancel()
         elif event == "thread" and self.has_agent and "name" not in body:
