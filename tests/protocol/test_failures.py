@@ -107,7 +107,7 @@ def test_a_program_does_not_outlive_the_adapter_that_launched_it(zx, adapter):
         try:
             for pid in (bystander.pid, program):
                 adapter.script.event("process", name="toy", systemProcessId=pid)
-            eventually(lambda: zx("status")["processes"][0]["pid"] == program)
+            eventually(lambda: zx("status")["processes"][0].get("pid") == program)
             relay_of(zx).kill()
             eventually(lambda: not is_alive(program))
             assert bystander.poll() is None, "a pid that is not the adapter's child is not ours to end"
