@@ -57,7 +57,7 @@ def test_two_small_tools_that_need_no_daemon_to_explain_themselves(zx):
 def test_debugging_in_the_session_that_the_shell_sees(zx):
     zx.copy("orders.py")
     zx.write("spin.py", "print('spinning', flush=True)\nwhile True:\n    pass\n")
-    subprocess.run(["git", "init", "--quiet"], check=True)
+    (zx.directory / ".git").mkdir()
 
     async def conversation(client):
         lines = ["launch orders.py -b orders.py:26", "up", "p nothing", "next"]

@@ -142,6 +142,7 @@ def test_commands_after_a_replay_explore_it(saved, zx):
 
 def test_interleaved_clients_pauses_and_timeouts_replay_the_same_every_time(zx):
     zx.write("spin.py", "import itertools\nfor n in itertools.count():\n    pass\n")
+    zx("reproducer status")  # A reproducer leaves this out, and must still know whose time ran out.
     zx("launch spin.py --timeout 0.2")
     other = zx.another("other")
     with ThreadPoolExecutor() as threads:

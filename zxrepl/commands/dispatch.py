@@ -31,9 +31,9 @@ class Dispatcher:
         self._cut_replies: dict[int, tuple[str, str | None]] = {}  # each as JSON, and its own `more`
         self._cut_numbers = itertools.count(1)
 
-    def submit(self, request: Request, home: str | None, respond: Callable[[Json], None]) -> int:
-        """Queue a request that has a `cwd`. Returns its number, by which it can be abandoned."""
-        number, outside = next(self._numbers), self.session.outside
+    def submit(self, request: Request, home: str | None, respond: Callable[[Json], None], recorded_as: int = 0) -> int:
+        """Queue a request that has a `cwd`. Returns its number, by which it can be abandoned and its deadlines go."""
+        number, outside = recorded_as or next(self._numbers), self.session.outside
 
         def begin() -> None:
             asker: Json = {"client": request.client, "cwd": request.cwd, "home": home, "seq": request.seq}

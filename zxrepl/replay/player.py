@@ -125,7 +125,9 @@ class Player:
                 match record["kind"]:
                     case "command":
                         request, home, replies = request_of(record), record.get("home"), list[Json]()
-                        number = dispatcher.submit(request, home if isinstance(home, str) else None, replies.append)
+                        number = dispatcher.submit(
+                            request, home if isinstance(home, str) else None, replies.append, record["number"]
+                        )
                         calls[record["number"]] = number, request, index, replies
                     case "reply" if record["number"] in calls:
                         _, request, began, replies = calls.pop(record["number"])

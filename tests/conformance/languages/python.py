@@ -1,4 +1,7 @@
+import shutil
 import sys
+
+from support.processes import need
 
 from conformance.language import Feature, Language
 
@@ -25,6 +28,7 @@ class Python(Language):
     crash_ending = ("exit_code", 1)
 
     def command(self, source):
+        need(shutil.which("gdb"), "apt install gdb")  # to get into a running Python
         return [sys.executable, source]
 
     def stub_command(self, source, port):

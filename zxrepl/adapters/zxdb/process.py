@@ -112,7 +112,8 @@ class Process(ZxdbLink):
         """All together, and only when no thread can add another, so that the engine resumes none unseen."""
         described: list[Json] = []
         try:
-            is_halted = await self._halt()
+            # A thread that was found stopped may have siblings that zxdb has yet to announce.
+            is_halted = await self._halt(anyway=bool(self._untold[0].get("wasFound")))
             while len(described) < len(self._untold):
                 described.append(await self._describe(self._untold[len(described)]))
         except Closed:
@@ -126,8 +127,8 @@ class Process(ZxdbLink):
             for stop in hits or described[:1]:
                 self._tell("stopped", {**stop, **note})
 
-    async def _halt(self) -> bool:
-        if self.threads and self.threads <= self._parked:
+    async def _halt(self, *, anyway: bool = False) -> bool:
+        if self.threads and self.threads <= self._parked and not anyway:
             return True
         self._halted.clear()
         with contextlib.suppress(Refused, TimeoutError):
