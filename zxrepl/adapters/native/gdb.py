@@ -31,6 +31,7 @@ _SETTINGS = (
     "add-auto-load-safe-path /usr/share/gdb/auto-load",
 )
 _POLL_SECONDS = 0.5
+_POLLS_FOR_GDB_TO_SPEAK = 5
 _ARGUMENTS = ("initCommands", "preRunCommands", "sourceMap", "disableASLR")
 
 
@@ -81,12 +82,13 @@ class Gdb(NativeDebugger):
             self.background.run(self._notice_a_kill(self.link.pid))
 
     async def _notice_a_kill(self, pid: int) -> None:
-        """If the program is killed just as it steps off a breakpoint, gdb never collects it, and says nothing."""
+        """If the program is killed while gdb is busy with it, gdb may never say that it has ended."""
         seen = 0
-        while seen < 2:
+        while seen < _POLLS_FOR_GDB_TO_SPEAK:
             await asyncio.sleep(_POLL_SECONDS)
-            seen = seen + 1 if _is_killed_but_uncollected(pid) else 0
-        self.observer.exited(signal="SIGKILL")
+            is_killed = _is_killed_but_uncollected(pid)
+            seen = seen + 1 if is_killed or _is_gone(pid) else 0
+        self.observer.exited(signal="SIGKILL" if is_killed else None)
 
     def options_of_server(self) -> list[str]:
         return ["-q", "-nx", "-i", "dap"]
@@ -138,4 +140,12 @@ def _is_killed_but_uncollected(pid: int) -> bool:
     with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as stat:
         fields = stat.read().rpartition(b")")[2].split()
         return fields[0] == b"Z" and int(fields[49]) == signal.SIGKILL  # its state, and its wait status
+    return False
+
+
+def _is_gone(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
     return False
