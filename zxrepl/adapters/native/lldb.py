@@ -72,6 +72,11 @@ class LldbLink(NativeLink):
         history = await self.ask("evaluate", expression="process plugin packet history", context="repl", seconds=0)
         return "QStartupWithShell+" in history["result"] and not re.search(r"qSupported:.*swbreak", history["result"])
 
+    @property
+    def must_halt_to_set(self) -> bool:
+        """lldb can set a breakpoint in a running program, but now and then it never reports a hit afterwards."""
+        return True
+
     async def call_agent(self, command: str, arguments: Json) -> Json:
         return await self._agent.send(command, arguments)
 
