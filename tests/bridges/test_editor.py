@@ -1,12 +1,12 @@
 """`zxrepl --dap`, with an editor alone."""
 
-import socket
 import subprocess
 import sys
 
 import pytest
 from support.driver import ZXREPL, pick
 
+from zxrepl.adapters.standard import free_port
 from zxrepl.dap.framing import Decoder, encode
 
 
@@ -121,8 +121,7 @@ def test_the_configuration_reaches_the_program_and_a_crash_stops(zx, editor):
 
 def test_a_process_that_was_attached_to_goes_on_afterwards(zx, editor):
     zx.write("echo.py", "print('ready', flush=True)\nprint(input())\n")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    address = f"127.0.0.1:{free_port()}"
     command = [sys.executable, "-m", "debugpy", "--listen", address, "echo.py"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as program:
         program.stdout.readline()

@@ -4,12 +4,13 @@ import json
 import os
 import re
 import shutil
-import socket
 import subprocess
 
 import pytest
 from support.driver import PROGRAMS, ROOT, ZXREPL, pick
 from support.processes import eventually, need
+
+from zxrepl.adapters.standard import free_port
 
 RECIPES = dict(re.findall(r"^## (.*)\n((?:(?!## ).*\n)*)", (ROOT / "docs/recipes.md").read_text(), re.MULTILINE))
 
@@ -51,8 +52,7 @@ def test_a_recipe_gives_the_replies_that_it_shows(shell, recipe):
     assert shown
     if "curl" in script:
         need(shutil.which("curl"), "apt install curl")
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            script = script.replace("8000", str(probe.getsockname()[1]))
+        script = script.replace("8000", str(free_port()))
     if "pause" in script:
         # Nothing says when a program has begun to hang. A reader whose pause came too early would try again too.
         eventually(lambda: cut_down(shell(script + " --keep-going || true"), shown) == shown, seconds=90)

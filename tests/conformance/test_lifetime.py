@@ -3,7 +3,6 @@
 import contextlib
 import re
 import shlex
-import socket
 
 import psutil
 import pytest
@@ -12,6 +11,7 @@ from support.processes import eventually, is_alive, started_by
 
 from conformance.language import Feature
 from conformance.tour import PATIENCE, where
+from zxrepl.adapters.standard import free_port
 
 AWKWARD = ["", "two words", "it's", '"', "*", "$HOME", "--json", "a\\b", ">out", "é"]
 
@@ -152,8 +152,7 @@ def test_attaching_to_a_process(tour):
 @pytest.mark.having(Feature.ATTACH_STUB)
 def test_attaching_to_a_stub(tour):
     zx = tour.zx
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     attach = f"attach 127.0.0.1:{port} {PATIENCE} {shlex.join(map(str, tour.language.attach_words(tour.source)))}"
     zx.fails(attach, "launch_failed")
     stub = tour.start(tour.language.stub_command(tour.source, port), "spin")

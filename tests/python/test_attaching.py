@@ -1,10 +1,11 @@
 import shutil
-import socket
 import subprocess
 
 import pytest
 from support.driver import pick
 from support.processes import eventually, need
+
+from zxrepl.adapters.standard import free_port
 
 TICKER = """
     import pathlib, time
@@ -57,8 +58,7 @@ def test_by_pid_and_by_name(zx, start_ticker):
 
 
 def test_to_a_listening_debugpy(zx, start_ticker):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     zx.fails(f"attach 127.0.0.1:{port}", "launch_failed")
     ticker = start_ticker("ticker.py", "-m", "debugpy", "--listen", str(port))
     assert pick(zx(f"attach 127.0.0.1:{port}"), "reason", "thread", "file") == ("attach", 1, "ticker.py")

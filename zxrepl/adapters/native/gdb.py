@@ -83,11 +83,13 @@ class Gdb(NativeDebugger):
 
     async def _notice_a_kill(self, pid: int) -> None:
         """If the program is killed while gdb is busy with it, gdb may never say that it has ended."""
+        import psutil
+
         seen = 0
         while seen < _POLLS_FOR_GDB_TO_SPEAK:
             await asyncio.sleep(_POLL_SECONDS)
             is_killed = _is_killed_but_uncollected(pid)
-            seen = seen + 1 if is_killed or _is_gone(pid) else 0
+            seen = seen + 1 if is_killed or not psutil.pid_exists(pid) else 0
         self.observer.exited(signal="SIGKILL" if is_killed else None)
 
     def options_of_server(self) -> list[str]:
@@ -140,12 +142,4 @@ def _is_killed_but_uncollected(pid: int) -> bool:
     with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as stat:
         fields = stat.read().rpartition(b")")[2].split()
         return fields[0] == b"Z" and int(fields[49]) == signal.SIGKILL  # its state, and its wait status
-    return False
-
-
-def _is_gone(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except OSError as error:
-        return isinstance(error, ProcessLookupError)
     return False
