@@ -28,7 +28,7 @@ def exits(zx):
 
 
 def test_a_session_with_one_process(zx, fuchsia, join):
-    join()
+    join(straggling=True)
     assert zx("break echo.cc:11")["verified"] is False
     zx("attach echo.cm")
     assert zx("breakpoints")["breakpoints"][0]["verified"]
@@ -170,8 +170,9 @@ def test_pause_is_of_a_whole_process(zx, fuchsia, join):
 
 def test_exited_and_terminated_concern_one_process(zx, fuchsia, join):
     processes = [{"koid": koid, "name": f"echo{koid}.cm"} for koid in range(1000, 8000, 1000)]
-    join(processes=processes)
+    join(processes=processes, straggling=True)
     zx("attach echo")
+    assert len(states(zx)) == 7
     fuchsia.act(["end", 2000, 7])
     eventually(lambda: exits(zx) == {2000: 7})
     zx("detach --process 3")

@@ -64,6 +64,7 @@ class Server:
     def _answer(self, request):
         command, arguments = request["command"], request.get("arguments", {})
         record("requests", [command, arguments])
+        self._settle()
         if not self.requests.understands(command, arguments):
             return record("violations", f"no answer to {command}")
         response = {"type": "response", "request_seq": request["seq"], "command": command}
@@ -75,11 +76,13 @@ class Server:
         if command == "disconnect":
             record("violations", "disconnect")
             sys.exit()
-        return self._settle()
+        # Nothing says that events arrive together. At worst, all but the first are just ahead of the next answer.
+        return self._settle(most=1 if command == "attach" and self.scenario.get("straggling") else None)
 
-    def _settle(self):
+    def _settle(self, most=None):
         self.system.run()
-        events, self.events = self.events, []
+        events = self.events[:most]
+        del self.events[:most]
         for event, body in events:
             self._send({"type": "event", "event": event, "body": body})
 

@@ -131,6 +131,8 @@ class Zxdb(Debugger):
             await self.hub.send("launch", {"process": target.name, "launchCommand": "", **self._settings(target)})
         elif target.name:
             await self._attach(target.name, {**target.options, **self._settings(target)})
+        # The first `process` event has others behind it: threads, breakpoints that bound, more processes that match.
+        await self.hub.catch_up()
 
     def _settings(self, target: Target) -> Json:
         return {**(self.config.launch if target.request == "launch" else self.config.attach), **target.settings}

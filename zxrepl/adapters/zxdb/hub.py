@@ -67,6 +67,11 @@ class Hub(ZxdbLink):
         while self.early_events:
             self.on_event(*self.early_events.pop(0))
 
+    async def catch_up(self) -> None:
+        """Return once every event that zxdb has sent so far has been heard. Any answer comes behind them."""
+        with contextlib.suppress(Refused):
+            await self.send("zxdb.Process")
+
     def source_path(self, path: str) -> str:
         """A build names its sources from its own directory, as `../../src/main.cc`."""
         return os.path.normpath(os.path.join(self.build_directory, path))
