@@ -9,6 +9,8 @@ import pytest
 from support.driver import pick
 from support.processes import eventually, is_alive
 
+from zxrepl.adapters.registry import without_interpreter
+
 SELF_PORTRAIT = """
     import json, os, sys
     main = sys.modules["__main__"]
@@ -34,6 +36,32 @@ def test_the_program_sees_what_it_would_without_us(zx, python, how):
     target = {"module": how[1]} if how[0] == "-m" else {"program": how[0]}
     assert zx(json.dumps({"command": "launch", **target, "args": AWKWARD}))["exit_code"] == 0
     assert json.loads(whole_output(zx)) == json.loads(plain.stdout)
+
+
+def test_an_interpreter_may_be_named_as_in_a_shell(zx):
+    zx.write("show.py", "import sys\nprint(sys.executable, *sys.argv[1:])")
+    for how in ("show.py", "-m show"):
+        reply = zx(f"launch --replace {sys.executable} {how} x")
+        assert pick(reply, "exit_code", "output") == (0, f"{sys.executable} x\n")
+    assert "in place of PROGRAM" in zx.fails("launch show.py -m show", "usage")["message"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("node app.js x", {"program": "app.js", "args": ["x"]}),
+        ("/opt/bin/node app.js", {"adapter": "node"}),
+        ("node --test", {"adapter": "node"}),
+        ("./node 5", {}),
+        ("python3 data.txt", {}),
+        ("./tool app.py", {}),
+    ],
+)
+def test_what_is_taken_for_an_interpreter(typed, meant):
+    program, *args = typed.split()
+    given = {"program": program, "args": args}
+    assert without_interpreter(given) == given | meant
+    assert without_interpreter(given | {"adapter": "gdb"}) == given | {"adapter": "gdb"}
 
 
 def test_children_see_what_they_would_too(zx, python):

@@ -92,6 +92,13 @@ def test_trace_and_display(zx):
     assert zx("undisplay 1")["displays"] == []
     assert pick(zx("trace line_total item.qty"), "state", "rows") == ("exited", [["2"]])
 
+    assert "--restart" in zx.fails("trace line_total item.qty", "no_program")["hint"]
+    zx.fails("trace --restart nowhere.py:3 item", "not_found")
+    zx("break orders.py:19 --log passed")
+    again = zx("trace --restart line_total item.qty")
+    assert pick(again, "state", "rows") == ("exited", [["10"], ["40"], ["2"]])
+    assert again["note"] == "Breakpoint 1 moved from line 19 to 20."
+
 
 def test_a_long_trace_pages(zx):
     zx.write("loop.py", "for i in range(300):\n    pass\n")

@@ -28,12 +28,13 @@ def language_of_program(path: str) -> Language | None:
     try:
         if os.path.isdir(path):
             return _language_of_directory(os.listdir(path))
-        for language, extensions in _EXTENSIONS.items():
-            if path.endswith(extensions):
-                return language
-        return _language_of_content(path) if os.path.isfile(path) else None
+        return language_of_name(path) or (_language_of_content(path) if os.path.isfile(path) else None)
     except OSError as error:
         raise unreadable(path, error) from None
+
+
+def language_of_name(path: str) -> Language | None:
+    return next((language for language, extensions in _EXTENSIONS.items() if path.endswith(extensions)), None)
 
 
 def language_of_process(pid: int) -> Language | None:
@@ -45,7 +46,7 @@ def language_of_process(pid: int) -> Language | None:
         raise Failure("permission", f"Process {pid} belongs to another user.") from None
     except psutil.Error:
         raise Failure("not_found", f"There is no process {pid}.") from None
-    if language := _language_of_interpreter(executable):
+    if language := language_of_interpreter(executable):
         return language
     return language_of_program(executable) if os.path.exists(executable) else "native"
 
@@ -65,10 +66,10 @@ def _language_of_content(path: str) -> Language | None:
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
                 return "go" if content.find(_GO_BUILD_INFO) >= 0 else "native"
     words = head[2:].decode(errors="replace").split() if head.startswith(b"#!") else []
-    return next(filter(None, map(_language_of_interpreter, words)), None)
+    return next(filter(None, map(language_of_interpreter, words)), None)
 
 
-def _language_of_interpreter(path: str) -> Language | None:
+def language_of_interpreter(path: str) -> Language | None:
     name = os.path.basename(path)
     return next((language for language, pattern in _INTERPRETERS.items() if re.match(pattern, name, re.I)), None)
 

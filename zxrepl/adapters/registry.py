@@ -6,9 +6,15 @@ import os
 from pathlib import PurePath
 
 from zxrepl.adapters.base import Debugger, Target
-from zxrepl.adapters.detection import language_of_process, language_of_program
+from zxrepl.adapters.detection import (
+    language_of_interpreter,
+    language_of_name,
+    language_of_process,
+    language_of_program,
+)
 from zxrepl.adapters.names import find_process, missing_program
 from zxrepl.config import AdapterConfig, Config
+from zxrepl.dap.framing import Json
 from zxrepl.language import hints
 from zxrepl.language.errors import Failure
 from zxrepl.language.replies import Adapter
@@ -54,6 +60,21 @@ def survey(env: dict[str, str], config: Config) -> list[Adapter]:
                 described["version"] = found.version
         listed.append(described)
     return listed
+
+
+def without_interpreter(given: Json) -> Json:
+    """`launch python app.py` means the script, not the interpreter's own C code, unless a debugger is named."""
+    program, args = given.get("program", ""), given.get("args", [])
+    language = None if given.keys() & {"adapter", "python"} else language_of_interpreter(program)
+    script = {"program": args[0], "args": args[1:]} if args and language_of_name(args[0]) == language else None
+    if language == "python" and "module" in given:
+        return {**given, "python": program, "program": None}
+    if language == "python" and script:
+        return {**given, "python": program, **script}
+    if language == "node" and (script or os.sep not in program):  # `./node` alone is more likely built from node.c.
+        # Only the one on PATH is found again from the script. The adapter runs any other as it is given.
+        return {**given, **script} if script and program == "node" else {**given, "adapter": "node"}
+    return given
 
 
 def choose(target: Target, config: Config) -> str:

@@ -1,6 +1,7 @@
 """Starting and ending programs."""
 
 import re
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from zxrepl.commands.breaking import describe_surprises
@@ -9,7 +10,6 @@ from zxrepl.commands.moving import continue_, pause_program
 from zxrepl.commands.places import breakpoint_at
 from zxrepl.commands.report import run_report
 from zxrepl.commands.waiting import report_when_settled
-from zxrepl.dap.framing import Json
 from zxrepl.engine.breakpoints import Breakpoint
 from zxrepl.engine.run import Run
 from zxrepl.engine.session import Start
@@ -20,10 +20,8 @@ from zxrepl.language.replies import RunReport
 
 @handles("launch")
 async def launch(call: Call, capture: bool, **arguments: Any) -> RunReport:
-    if not arguments["config"]:
-        _skip_interpreter(arguments)
-    if bool(arguments["module"]) == bool(arguments["program"] or arguments["config"]):
-        raise misuse(call.invocation.command, "`launch` needs exactly one of PROGRAM, `-m MODULE` and `--config NAME`.")
+    if not (arguments["program"] or arguments["module"] or arguments["config"]):
+        raise misuse(call.invocation.command, "`launch` needs PROGRAM, `-m MODULE` or `--config NAME`.")
     was_capturing = call.session.is_capturing
     call.session.is_capturing |= capture
     try:
@@ -31,21 +29,6 @@ async def launch(call: Call, capture: bool, **arguments: Any) -> RunReport:
     except Failure:
         call.session.is_capturing = was_capturing
         raise
-
-
-def _skip_interpreter(arguments: dict[str, Any]) -> None:
-    """`launch python app.py` means the script, not the interpreter's own C code, unless a debugger is named."""
-    program, args = arguments["program"] or "", arguments["args"]
-    script = args[0] if args and not arguments["module"] else ""
-    if arguments["adapter"] or arguments["python"]:
-        return
-    if re.fullmatch(r"(.*/)?python[\d.]*", program) and (arguments["module"] or script.endswith(".py")):
-        arguments["python"] = program
-    elif not (program == "node" and script.endswith((".js", ".mjs", ".cjs", ".ts"))):
-        if program.rpartition("/")[2] == "node":
-            arguments["adapter"] = "node"
-        return
-    arguments["program"], arguments["args"] = (script, args[1:]) if script else (None, args)
 
 
 @handles("attach")
@@ -57,8 +40,8 @@ async def _start_anew(
     target = {"request": call.invocation.command.name, "caller": call.cwd, **given}
     live = call.session.live_run
     if live and live.attaches_many and target["request"] != "connect" and not replace:
-        for text in breaks:
-            call.session.add_breakpoint(await _breakpoint(call, live, text))
+        for each in await _breakpoints(call, live, breaks):
+            call.session.add_breakpoint(each)
         await call.session.synchronise()
         await call.session.outside.ask("attach_more", call.env, run=live.number, target=target)
         return await report_when_settled(call, live, timeout if breaks else 0)
@@ -94,43 +77,53 @@ def last_launch(call: Call, **changes: Any) -> Start:
 
 async def _start(call: Call, start: Start, breaks: list[str], timeout: float, until_output: str | None) -> RunReport:
     session = call.session
-    assert start.env is not None
-    run = await session.prepare(start.target, start.env, call.client_name)
-    try:
-        wanted = [await _breakpoint(call, run, text) for text in breaks]
-    except Failure:
-        await session.abandon(run)
-        raise
-    added = [each for each in wanted if session.add_breakpoint(each) is each]
-    expected = {each: each.line for each in session.breakpoints.listed()}
-    stops_at_once = run.attached and not run.attaches_many and _stops_after_attaching(start.target)
-    run.pause_reason = "attach" if stops_at_once else None
-    try:
-        await session.adopt(run)
-    except Failure:
-        for each in added:
-            session.remove_breakpoint(each)
-        raise
+    run = await begin_run(call, start, lambda run: _breakpoints(call, run, breaks))
     if call.invocation.command.name != "run":
         # A launch.json configuration may turn out to attach.
         is_joined = run.attached and start.target["request"] == "launch"
         session.last_start = start._replace(target=start.target | {"request": "attach"}) if is_joined else start
-    if stops_at_once and run.live_processes():
+    pauses = _stops_at_once(run, start) and run.live_processes()
+    if pauses:
         await pause_program(call, run, timeout)
-    run.notes += describe_surprises(expected)
-    waits = not run.attached or breaks or until_output or (stops_at_once and run.live_processes())
+    waits = not run.attached or breaks or until_output or (pauses and run.live_processes())
     return await report_when_settled(call, run, timeout if waits else 0, until_output)
 
 
-def _stops_after_attaching(target: Json) -> bool:
-    return target["request"] != "connect" and not target.get("no_stop")
+async def begin_run(call: Call, start: Start, place: Callable[[Run], Awaitable[list[Breakpoint]]]) -> Run:
+    """`place` finds new breakpoints among the held program's sources. If anything fails, the session is as it was."""
+    session = call.session
+    assert start.env is not None
+    run = await session.prepare(start.target, start.env, call.client_name)
+    try:
+        wanted = await place(run)
+    except Failure:
+        await session.abandon(run)
+        raise
+    added = [each for each in wanted if not each.on_hit and session.add_breakpoint(each) is each]
+    expected = {each: each.line for each in session.breakpoints.listed()}
+    run.pause_reason = "attach" if _stops_at_once(run, start) else None
+    try:
+        await session.adopt(run, [each for each in wanted if each.on_hit])
+    except Failure:
+        for each in added:
+            session.remove_breakpoint(each)
+        raise
+    run.notes += describe_surprises(expected)
+    return run
 
 
-async def _breakpoint(call: Call, run: Run, text: str) -> Breakpoint:
-    location, *condition = re.split(r"\s+if\s+", text, maxsplit=1)
-    breakpoint = await breakpoint_at(call, location, run)
-    breakpoint.condition = condition[0] if condition else None
-    return breakpoint
+def _stops_at_once(run: Run, start: Start) -> bool:
+    is_asked_for = start.target["request"] != "connect" and not start.target.get("no_stop")
+    return run.attached and not run.attaches_many and is_asked_for
+
+
+async def _breakpoints(call: Call, run: Run, texts: list[str]) -> list[Breakpoint]:
+    found = []
+    for text in texts:
+        location, *condition = re.split(r"\s+if\s+", text, maxsplit=1)
+        found.append(await breakpoint_at(call, location, run))
+        found[-1].condition = condition[0] if condition else None
+    return found
 
 
 @handles("kill")

@@ -7,7 +7,7 @@ from zxrepl.commands.call import Call, handles
 from zxrepl.commands.moving import moving, run_to
 from zxrepl.commands.places import breakpoint_at
 from zxrepl.commands.report import add_notes, cell
-from zxrepl.commands.starting import last_launch
+from zxrepl.commands.starting import begin_run, last_launch
 from zxrepl.commands.waiting import report_when_settled
 from zxrepl.engine.breakpoints import Breakpoint, OnHit
 from zxrepl.engine.inspector import LiveInspector
@@ -79,16 +79,14 @@ async def _from_here(call: Call, location: str, on_hit: OnHit) -> tuple[Run, Bre
 
 
 async def _from_the_start(call: Call, location: str, on_hit: OnHit) -> tuple[Run, Breakpoint]:
-    session, start = call.session, last_launch(call, stop_on_entry=False)
-    run = await session.prepare(start.target, start.env or {}, call.client_name)
-    try:
-        probe = await breakpoint_at(call, location, run)
-    except Failure:
-        await session.abandon(run)
-        raise
-    probe.on_hit = on_hit
-    await session.adopt(run, probe)
-    return run, probe
+    probes: list[Breakpoint] = []
+
+    async def place(run: Run) -> list[Breakpoint]:
+        probes.append(await breakpoint_at(call, location, run))
+        probes[0].on_hit = on_hit
+        return probes
+
+    return await begin_run(call, last_launch(call, stop_on_entry=False), place), probes[0]
 
 
 def _with_table(call: Call, report: RunReport, columns: list[str], rows: list[list[str]], start: int) -> TraceReport:

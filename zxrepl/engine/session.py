@@ -122,16 +122,16 @@ class Session:
         finally:
             self.starting = None
 
-    async def adopt(self, run: Run, own: Breakpoint | None = None) -> None:
-        """Make a prepared run the session's, in place of any other, and let it go. `own` is a command's breakpoint."""
+    async def adopt(self, run: Run, own: list[Breakpoint]) -> None:
+        """Make a prepared run the session's, in place of any other, and let it go, with a command's own breakpoints."""
         try:
             if self.run:
                 await self.run.discard()
             if run.ending:
                 raise Failure("launch_failed", run.ending.lost or "The program ended before it could start.")
             self.breakpoints.begin_run()
-            if own:
-                self.breakpoints.add(own)
+            for each in own:
+                self.breakpoints.add(each)
             self.run, self.was_lost, run.is_adopted = run, False, True
         finally:
             self.starting = None

@@ -6,6 +6,7 @@ import re
 import shutil
 
 from zxrepl.adapters.base import Target
+from zxrepl.adapters.registry import without_interpreter
 from zxrepl.dap.framing import Json
 from zxrepl.language.errors import Failure
 
@@ -15,6 +16,10 @@ _ADDRESS = re.compile(r"\[?([\w.:%-]*?)\]?:([0-9]{1,5})")
 
 def resolve(given: Json, env: dict[str, str]) -> Target:
     """`given` has the command's arguments, with its name as `request` and the caller's directory as `caller`."""
+    if "config" not in given:
+        given = without_interpreter(given)
+    if given.get("module") and (given.get("program") or given.get("config")):
+        raise Failure("usage", "`launch` takes `-m MODULE` in place of PROGRAM or `--config NAME`, not beside it.")
     if "config" in given:
         from zxrepl.host.launch_json import with_configuration
 
