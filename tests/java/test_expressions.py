@@ -45,8 +45,21 @@ PROGRAM = """
             }
         }
 
-        public static void main(String[] arguments) {
-            new Things().new Inner().look(7, 1L << 40, 0.5, 1 / 3f, 'x', (byte) -3, 1000, "text");
+        public static void main(String[] arguments) throws Exception {
+            Things things = new Things();
+            things.new Inner().look(7, 1L << 40, 0.5, 1 / 3f, 'x', (byte) -3, 1000, "text");
+            new Things().field = 0;
+            things.field += 2;
+            things.field = 9; // ninth
+            Thread other = new Thread(Things::count); // ninth done
+            other.start();
+            count();
+            other.join();
+            int last = things.field; // last
+        }
+
+        static void count() {
+            for (int turn = 0; turn < 5; turn++) limit = turn;
         }
     }
 """
@@ -106,8 +119,8 @@ def test_expressions_and_values(zx):
     printing = "".join(f'System.out.println("=" + ({each}));' for each in EXPRESSIONS)
     source = textwrap.dedent(PROGRAM).replace("%s", printing).removeprefix("\n")
     zx.write("Things.java", source)
-    line = source[: source.index("// here")].count("\n") + 1
-    zx(f"launch Things.java -b Things.java:{line} --timeout 120 --set 'vmArgs=-Dfile.encoding=UTF-8'")
+    lines = {text.partition("// ")[2]: number for number, text in enumerate(source.splitlines(), 1)}
+    zx(f"launch Things.java -b Things.java:{lines['here']} --timeout 120 --set 'vmArgs=-Dfile.encoding=UTF-8'")
     javas = [each.removeprefix("=") for each in zx("output")["output"].splitlines()]
     assert {each: zx.value(each).strip('"') for each in EXPRESSIONS} == dict(zip(EXPRESSIONS, javas, strict=True))
     for expression, cause in MISTAKES.items():
@@ -155,4 +168,27 @@ def test_expressions_and_values(zx):
         zx(f"set {name} = {value}")
     zx("exec n += 1;")
     assert [zx.value(name) for name in (*changes, "n")] == ["4", "7.0", "8", '"new"', "9", "6", "1", "8"]
+    check_watches(zx, lines)
+
+
+def check_watches(zx, lines):
+    for expression in ("n", "grid[0]"):
+        assert "--until-changed" in zx.fails(f"watch {expression}", "unsupported")["hint"]
+    for expression in ("nonesuch", "field + 1"):
+        zx.fails(f"watch {expression}", "evaluation")
+    assert (zx("watch field")["id"], zx("watch --frame 1 things.field")["id"]) == (2, 2)
+    stop = zx("continue")
+    assert pick(stop, "reason", "line", "note") == ("watchpoint", lines["ninth"], "field changed from 6 to 8.")
+    assert zx.value("things.field") == "8", "the write is done, and another object's was passed over"
+
+    zx("delete 2")
+    zx("watch --if 'things.field < 9' things.field")
+    zx(f"break {lines['ninth done']}")
+    assert pick(zx("next"), "reason", "breakpoint") == ("breakpoint", 4), "finishing a write loses no hit"
+
+    zx("delete --all")
+    zx("watch --hit 99 limit")
+    zx("watch --reads things.field")
+    assert pick(zx("continue --timeout 60"), "reason", "line", "note") == ("watchpoint", lines["last"], None)
+    assert [each["hits"] for each in zx("breakpoints")["breakpoints"]] == [10, 1], "each write of both threads"
     assert zx("continue")["exit_code"] == 0

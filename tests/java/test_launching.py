@@ -30,7 +30,11 @@ def write_shop(zx):
                     System.out.println(System.getProperty("word") + " " + new Price().twice(n));
                 });
                 String missing = null;
-                missing.length();
+                try {
+                    missing.length();
+                } finally {
+                    System.out.flush();
+                }
             }
         }
         """,
@@ -57,7 +61,8 @@ def test_a_source_file_with_a_package(zx):
     assert stop["callers"] == [f"Main.lambda$main$0 {ROOT}/Main.java:10", f"Main.main {ROOT}/Main.java:9"]
     assert [each["name"] for each in zx("threads")["threads"]] == ["main"]
     crash = zx("continue")
-    assert pick(crash, "reason", "line", "output") == ("exception", 13, "hello 42\n")
+    assert pick(crash, "reason", "line", "output") == ("exception", 17, "hello 42\n")
+    assert crash["note"] == "The exception comes from Main.java:14."
     assert crash["exception"]["type"] == "java.lang.NullPointerException"
     assert '"missing" is null' in crash["exception"]["message"]
     assert zx("continue")["exit_code"] == 1

@@ -1,5 +1,6 @@
 """Evaluating a Java expression in a frame."""
 
+import functools
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ class Place(NamedTuple):
     value: Value
     signature: str
     store: Callable[[Value], Awaitable[Any]]
+    field: tuple[Value | None, Member] | None = None  # with its object, unless it is static
 
 
 class Evaluation:
@@ -61,10 +63,14 @@ class Evaluation:
             raise _no_value(found)
         return found.value if isinstance(found, Place) else found
 
-    async def assign(self, target: Node, source: Node) -> Value:
-        place, value = await self._resolve(target), await self.value(source)
+    async def place(self, node: Node) -> Place:
+        place = await self._resolve(node)
         if not isinstance(place, Place):
-            raise _no_value(place) if isinstance(place, str) else Refused("That cannot be assigned to.")
+            raise _no_value(place) if isinstance(place, str) else Refused("That is not a variable, a field or an item.")
+        return place
+
+    async def assign(self, target: Node, source: Node) -> Value:
+        place, value = await self.place(target), await self.value(source)
         if value.tag == "I" and place.signature in "BCS" and arithmetic.cast(value, place.signature).data == value.data:
             value = arithmetic.cast(value, place.signature)
         value = await self._calls.converted(self._thread, value, place.signature)
@@ -184,7 +190,8 @@ class Evaluation:
         holder = subject if isinstance(subject, Value) and not field.is_static else None
         command, owner = (Command.SET_FIELD, holder.data) if holder else (Command.SET_STATIC, field.owner)
         [value] = await self._mirror.values(holder, [field])
-        return Place(value, field.signature, lambda new: self._mirror.send(command, owner, 1, field.id, new))
+        store = functools.partial(self._mirror.send, command, owner, 1, field.id)
+        return Place(value, field.signature, store, (holder, field))
 
     async def _item(self, array: Value, index: Value) -> Place:
         if array.tag != "[" or not array.data or index.tag not in "BCSI":

@@ -3,8 +3,8 @@
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from zxrepl.adapters.java.jdwp import Command, Location, Reader, pack
-from zxrepl.adapters.java.mirror import JDK_PACKAGES, Mirror
+from zxrepl.adapters.java.jdwp import Command, Location, Reader, Value, pack
+from zxrepl.adapters.java.mirror import JDK_PACKAGES, Member, Mirror
 
 
 class Kind(IntEnum):
@@ -12,6 +12,8 @@ class Kind(IntEnum):
     BREAKPOINT = 2
     EXCEPTION = 4
     CLASS_PREPARED = 8
+    FIELD_READ = 20
+    FIELD_WRITE = 21
     RETURN = 42
     START = 90
     DEATH = 99
@@ -35,6 +37,8 @@ _LAYOUTS = {
     Kind.BREAKPOINT: "ql",
     Kind.EXCEPTION: "qlvl",  # where it was thrown, what, and where it will be caught
     Kind.CLASS_PREPARED: "qBqti",
+    Kind.FIELD_READ: "qlBqqv",
+    Kind.FIELD_WRITE: "qlBqqvv",  # The last is the new value.
     Kind.RETURN: "qlv",
     Kind.START: "q",
     Kind.DEATH: "",
@@ -74,6 +78,10 @@ def in_classes_named(pattern: str) -> bytes:
 
 def at(location: Location) -> bytes:
     return pack("Bl", 7, location)
+
+
+def of_field(holder: Value | None, field: Member) -> list[bytes]:
+    return [pack("Bqq", 9, field.owner, field.id), *([pack("Bq", 11, holder.data)] if holder else [])]
 
 
 def exceptions(*, caught: bool) -> bytes:

@@ -97,12 +97,14 @@ class Inspection:
         return {"text": quoted(await self._mirror.text(Value("s", arguments["textReference"])))}
 
     async def do_evaluate(self, arguments: Json) -> Json:
-        described = await self._values.describe("", await self._in(arguments).value(parse(arguments["expression"])))
+        described = await self._values.describe(
+            "", await self.evaluation(arguments).value(parse(arguments["expression"]))
+        )
         return {**described, "result": described["value"]}
 
     async def do_setExpression(self, arguments: Json) -> Json:
-        value = await self._in(arguments).assign(parse(arguments["expression"]), parse(arguments["value"]))
+        value = await self.evaluation(arguments).assign(parse(arguments["expression"]), parse(arguments["value"]))
         return await self._values.describe("", value)
 
-    def _in(self, arguments: Json) -> Evaluation:
+    def evaluation(self, arguments: Json) -> Evaluation:
         return Evaluation(self._mirror, self._calls, *divmod(arguments["frameId"], _FRAMES_IN_ID))

@@ -14,20 +14,25 @@ from zxrepl.adapters.java import events
 from zxrepl.adapters.java.breakpoints import Breakpoints
 from zxrepl.adapters.java.calls import Calls
 from zxrepl.adapters.java.events import Event, Kind, Suspends
+from zxrepl.adapters.java.exceptions import exception_stop
 from zxrepl.adapters.java.inspection import Inspection
 from zxrepl.adapters.java.jdwp import Command, Jdwp, Reader, Value
-from zxrepl.adapters.java.mirror import JDK_PACKAGES, Mirror
+from zxrepl.adapters.java.mirror import Mirror
 from zxrepl.adapters.java.sources import Sources
+from zxrepl.adapters.java.syntax import parse
+from zxrepl.adapters.java.watches import Watches
 from zxrepl.adapters.link import request_as_typed
 from zxrepl.adapters.tasks import Background
 from zxrepl.dap.connection import Closed, Refused
 from zxrepl.dap.framing import Json
+from zxrepl.language.errors import Failure
 
 _CAPABILITIES = {
     "exceptionBreakpointFilters": [
         {"filter": "uncaught", "label": "Uncaught exceptions", "default": True},
         {"filter": "raised", "label": "Every exception that your code throws or catches"},
     ],
+    "supportsDataBreakpoints": True,
     "supportsDelayedStackTraceLoading": True,
     "supportsFunctionBreakpoints": True,
     "supportsSetExpression": True,
@@ -46,13 +51,15 @@ class JavaLink(Link):
         self._calls = Calls(self._mirror)
         self._inspection = Inspection(self._mirror, self._calls, sources)
         self._breakpoints = Breakpoints(self._mirror, sources, self._on_bound)
+        self._watches = Watches(self._mirror)
         self._turn = asyncio.Lock()
         self._is_suspended = False
         self._engine_waits = False  # for a stop
         self._unreported: deque[list[Event]] = deque()
-        self._step: dict[Kind, int] = {}  # the requests that make up the step in progress
+        self._step: dict[tuple[Kind, int], int] = {}  # the requests of the step in progress, by kind and thread
+        self._writing: dict[int, Json] = {}  # threads about to write a watched field, each with its stop for after
         self._returned: Value | None = None
-        self._catching: tuple[int, set[str]] = 0, set()
+        self._catching = 0  # the request for exceptions
 
     async def request(self, command: str, arguments: Json) -> Json:
         name = f"do_{command.replace('.', '_')}"
@@ -79,13 +86,26 @@ class JavaLink(Link):
         names = [each["name"] for each in arguments["breakpoints"]]
         return {"breakpoints": await self._breakpoints.set_methods("methods", names)}
 
+    async def do_dataBreakpointInfo(self, arguments: Json) -> Json:
+        expression = arguments["name"]
+        try:
+            place = await self._inspection.evaluation(arguments).place(parse(expression))
+        except Refused as refusal:
+            return {"description": str(refusal)}
+        if not place.field:
+            hint = f"`step --until-changed {expression}` finds the change."
+            raise Failure("unsupported", "The JVM watches only fields, not local variables or items of arrays.", hint)
+        return {"dataId": self._watches.prepare(expression, *place.field)}
+
+    async def do_setDataBreakpoints(self, arguments: Json) -> Json:
+        return {"breakpoints": await self._watches.replace(arguments["breakpoints"])}
+
     async def do_setExceptionBreakpoints(self, arguments: Json) -> Json:
-        events.clear(self._mirror, Kind.EXCEPTION, self._catching[0])
-        filters, request = set(arguments["filters"]), 0
-        if filters:
+        events.clear(self._mirror, Kind.EXCEPTION, self._catching)
+        self._catching = 0
+        if filters := arguments["filters"]:
             which = events.exceptions(caught="raised" in filters)
-            request = await events.request(self._mirror, Kind.EXCEPTION, Suspends.ALL, which)
-        self._catching = request, filters
+            self._catching = await events.request(self._mirror, Kind.EXCEPTION, Suspends.ALL, which)
         return {}
 
     async def do_configurationDone(self, arguments: Json) -> Json:
@@ -96,9 +116,10 @@ class JavaLink(Link):
         return {}
 
     async def do_pause(self, arguments: Json) -> Json:
-        if not self._is_suspended:
-            self._is_suspended = True
-            await self.jdwp.send(Command.SUSPEND)
+        if self._engine_waits:
+            if not self._is_suspended:  # If it is, that may be for an event that will prove to be no stop.
+                self._is_suspended = True
+                await self.jdwp.send(Command.SUSPEND)
             threads = [each["id"] for each in (await self._inspection.do_threads({}))["threads"]]
             thread = arguments["threadId"] if arguments["threadId"] in threads or not threads else threads[0]
             self._tell_stop(
@@ -109,76 +130,74 @@ class JavaLink(Link):
     async def _move(self, command: str, thread: int) -> Json:
         if self._calls.running:
             raise Refused("A call that was given up is still running. `restart` starts afresh.")
-        if command == "stepOut":
-            [frame] = await self._mirror.frames(thread, 0, 1)
-            where = events.in_thread(thread), events.in_class(frame.location.type_id)
-            self._step[Kind.RETURN] = await events.request(self._mirror, Kind.RETURN, Suspends.NOTHING, *where)
-        if command != "continue":
-            how = events.line_step(thread, command), *events.OUTSIDE_THE_JDK
-            self._step[Kind.STEP] = await events.request(self._mirror, Kind.STEP, Suspends.ALL, *how)
+        if command != "continue" and not self._writing:  # Else a stop is due at once, which would end the step.
+            if command == "stepOut":
+                [frame] = await self._mirror.frames(thread, 0, 1)
+                where = events.in_thread(thread), events.in_class(frame.location.type_id)
+                await self._add_to_step(Kind.RETURN, thread, *where)
+            await self._add_to_step(Kind.STEP, thread, events.line_step(thread, command), *events.OUTSIDE_THE_JDK)
         self._engine_waits, self._returned = True, None
         await self._report()
         return {}
 
+    async def _add_to_step(self, kind: Kind, thread: int, *filters: bytes) -> None:
+        suspends = Suspends.ALL if kind is Kind.STEP else Suspends.NOTHING
+        self._step[kind, thread] = await events.request(self._mirror, kind, suspends, *filters)
+
+    def _end_step(self) -> None:
+        while self._step:
+            (kind, _), request = self._step.popitem()
+            events.clear(self._mirror, kind, request)
+
     async def _report(self) -> None:
         """Give the engine the stop that it waits for, if there is one; else let the program go."""
-        while self._engine_waits and self._unreported:
-            together = self._unreported.popleft()
-            try:
-                stop = await self._stop_for(together)
-            except Refused as refusal:
-                stop = {"reason": "pause", "threadId": together[0].thread, "note": str(refusal)}
-            if stop:
-                self._tell_stop(stop)
+        while self._engine_waits:
+            if self._unreported:
+                together = self._unreported.popleft()
+                try:
+                    stop = await self._stop_for(together)
+                except Refused as refusal:
+                    stop = {"reason": "pause", "note": str(refusal)}
+                if stop:
+                    self._tell_stop({"threadId": together[0].thread, **stop})
+            elif writer := next((each for each in self._writing if (Kind.STEP, each) not in self._step), None):
+                await self._add_to_step(Kind.STEP, writer, *events.one_instruction(writer))
+            else:
+                break
         if self._engine_waits and self._is_suspended:
             self._is_suspended = False
             self.jdwp.send(Command.RESUME).cancel()
 
     async def _stop_for(self, together: list[Event]) -> Json | None:
         """Events that come together are of one thread, at one place."""
-        stop = {"threadId": together[0].thread}
-        by_kind = {each.kind: each for each in together}
+        first, by_kind = together[0], {each.kind: each for each in together}
+        watched = self._writing.pop(first.thread, None) or await self._watches.stop_for(first)
+        if watched and first.kind is Kind.FIELD_WRITE and first.details[0].offset >= 0:
+            # The JVM halts before a write, but a condition must see the new value. Native code cannot be stepped.
+            self._end_step()
+            self._writing[first.thread] = watched
+            return None
         if Kind.EXCEPTION in by_kind:
-            exception = await self._exception(by_kind[Kind.EXCEPTION])
-            return exception and stop | {"reason": "exception", "exception": exception}
+            return await exception_stop(self._mirror, self._calls, first) if self._catching else None
         hit = self._breakpoints.hit([each.request for each in together if each.kind is Kind.BREAKPOINT])
         if _ENTRY in hit.values():
             await self._breakpoints.set_methods(_ENTRY, [])
-        if ids := [number for number, group in hit.items() if group != _ENTRY]:
-            return stop | {"reason": "breakpoint", "hitBreakpointIds": ids}
+        ids = [number for number, group in hit.items() if group != _ENTRY]
+        if watched:
+            return watched | {"hitBreakpointIds": watched["hitBreakpointIds"] + ids}
         if hit:
-            return stop | {"reason": "entry"}
-        if Kind.STEP in by_kind and by_kind[Kind.STEP].request == self._step.get(Kind.STEP):
-            return stop | {"reason": "step"}
+            return {"reason": "breakpoint", "hitBreakpointIds": ids} if ids else {"reason": "entry"}
+        if Kind.STEP in by_kind and by_kind[Kind.STEP].request == self._step.get((Kind.STEP, first.thread)):
+            return {"reason": "step"}
         if Kind.START in by_kind and self._debugger.target.request != "launch":
-            return stop | {"reason": "attach"}
+            return {"reason": "attach"}
         return None
-
-    async def _exception(self, event: Event) -> Json | None:
-        """The JDK throws many that are nobody's business, and calls any uncaught that native code will catch."""
-        thrown_at, thrown, caught_at = event.details
-        if caught_at.type_id:
-            places = [thrown_at, caught_at]
-        else:
-            places = [frame.location for frame in await self._mirror.frames(event.thread, 0, -1)]
-            places = places[: next((at for at, each in enumerate(places) if each.offset < 0 < at), len(places))]
-        names = [(await self._mirror.type_at(place)).name for place in places]
-        if not self._catching[1] or all(name.startswith(JDK_PACKAGES) for name in names):
-            return None
-        message = (await self._mirror.fields(thrown))["detailMessage"]
-        if not message.data:
-            with contextlib.suppress(Refused, TimeoutError):  # That of a null pointer is worked out on demand.
-                message = await asyncio.wait_for(self._calls.call(event.thread, thrown, "getMessage", []), 2)
-            await self._calls.interrupt()
-        text = await self._mirror.text(message) if message.data else ""
-        return {"type": (await self._mirror.type_of(thrown)).name, "message": text}
 
     def _tell_stop(self, stop: Json) -> None:
         self._engine_waits = False
         self._inspection.stopped_thread = stop["threadId"]
         self._inspection.returned = self._returned if stop["reason"] == "step" else None
-        while self._step:
-            events.clear(self._mirror, *self._step.popitem())
+        self._end_step()
         self._debugger.observer.event(self, "stopped", stop)
 
     def _on_bound(self, breakpoint: Json) -> None:

@@ -53,11 +53,11 @@ class Values:
             return page_of([await self.describe(name, each) for name, each in fields.items()], arguments)
         entries = enumerate(await found.page(start, arguments.get("count") or found.size), start)
         listed = [
-            await self.describe(await self._brief(key, 1) if key else f"[{at}]", item) for at, (key, item) in entries
+            await self.describe(await self.brief(key, 1) if key else f"[{at}]", item) for at, (key, item) in entries
         ]
         return {"variables": listed, "total": found.size}
 
-    async def _brief(self, value: Value, depth: int) -> str:
+    async def brief(self, value: Value, depth: int) -> str:
         spelled = await self._spell(value, depth)
         return spelled.text + '…"' * spelled.is_cut
 
@@ -73,7 +73,7 @@ class Values:
             parts, is_map = [], any(each.name == "java.util.Map" for each in kind.lineage())
             for key, item in await found.page(0, _ITEMS) if depth else []:
                 parts.append(
-                    (f"{await self._brief(key, depth - 1)}=" if key else "") + await self._brief(item, depth - 1)
+                    (f"{await self.brief(key, depth - 1)}=" if key else "") + await self.brief(item, depth - 1)
                 )
             return Spelled(_enclosed("{}" if is_map else "[]", parts, found.size), name, found.size > 0, found.size)
         fields = await self._mirror.fields(value)
@@ -84,13 +84,13 @@ class Values:
             text, is_cut = await self._start_of(fields, fields["count"].data)
             return Spelled(quoted(text + "…" * is_cut), name, opens=True)
         if kind.name in BOXES.values():
-            return Spelled(await self._brief(fields["value"], 0), name)
+            return Spelled(await self.brief(fields["value"], 0), name)
         if (everyday := await everyday_text(self._mirror, kind.name, fields)) is not None:
             return Spelled(everyday, name, opens=True)
         if kind.name == "java.util.Optional":
             held = fields["value"]
             return Spelled(
-                f"{name}[{await self._brief(held, max(depth - 1, 0))}]" if held.data else f"{name}.empty",
+                f"{name}[{await self.brief(held, max(depth - 1, 0))}]" if held.data else f"{name}.empty",
                 name,
                 bool(held.data),
             )
@@ -98,9 +98,9 @@ class Values:
             return Spelled(await self._mirror.text(fields["name"]), name, opens=True)
         if any(each.name == "java.lang.Throwable" for each in kind.lineage()):
             message = fields["detailMessage"]
-            return Spelled(f"{name}({await self._brief(message, 0) if message.data else ''})", name, opens=True)
+            return Spelled(f"{name}({await self.brief(message, 0) if message.data else ''})", name, opens=True)
         shown = [(field, each) for field, each in fields.items() if not field.startswith("this$")]
-        parts = [f"{field}={await self._brief(each, depth - 1)}" for field, each in shown[: _ITEMS if depth else 0]]
+        parts = [f"{field}={await self.brief(each, depth - 1)}" for field, each in shown[: _ITEMS if depth else 0]]
         return Spelled(name + _enclosed("{}", parts, len(shown)), name, bool(fields))
 
     async def _start_of(self, fields: dict[str, Value], length: int | None) -> tuple[str, bool]:
