@@ -33,6 +33,7 @@ PROGRAM = """
                 StringBuilder builder = new StringBuilder("so far");
                 Exception failure = new IllegalStateException("bad");
                 Object nothing = null;
+                Object[] older = {new Vector<>(list), new PriorityQueue<>(list), Collections.emptyMap(), '\\''};
                 Object[] everyday = {
                     new java.math.BigDecimal("-12.50"), new java.math.BigDecimal("1e-9"), Optional.of(1),
                     new java.math.BigDecimal("123456789012345678901234.5"), new java.math.BigInteger("-4294967296"),
@@ -147,6 +148,7 @@ def test_expressions_and_values(zx):
         "others": "[[1, 2, 3], {1=2}, [2]]",
         "queue": "[1, 2, 3]",
         "shared": '{"a"=[1, 2, 3]}',
+        "older": "[[1, 2, 3], [1, 2, 3], {}, '\\'']",
         "builder": '"so far"',
         "failure": 'IllegalStateException("bad")',
     }
@@ -166,7 +168,7 @@ def test_expressions_and_values(zx):
     }
     for name, value in changes.items():
         zx(f"set {name} = {value}")
-    zx("exec n += 1;")
+    zx("exec n += 1.5;")
     assert [zx.value(name) for name in (*changes, "n")] == ["4", "7.0", "8", '"new"', "9", "6", "1", "8"]
     check_watches(zx, lines)
 

@@ -8,7 +8,6 @@ from conformance.languages.java import Java
 from support.driver import pick
 
 from zxrepl.adapters.java.sources import SourceFile
-from zxrepl.adapters.standard import free_port
 
 SLOW = "--timeout 120"
 ROOT = "src/main/java/com/shop"
@@ -68,6 +67,10 @@ def test_a_source_file_with_a_package(zx):
     assert zx("continue")["exit_code"] == 1
     assert not list(zx.directory.rglob("*.class"))
 
+    zx.write("tool", "#!/usr/bin/env -S java --source 11\nclass Tool { public static void main(String[] all) {\n} }\n")
+    assert pick(zx(f"launch tool -b tool:3 {SLOW}"), "function", "file") == ("Tool.main", "tool")
+    zx("kill")
+
     zx.write("Broken.java", "class Broken { int n = ; }\n")
     assert "Broken.java:1: error" in zx.fails(f"launch Broken.java {SLOW}", "launch_failed")["message"]
 
@@ -88,17 +91,17 @@ def test_a_class_a_jar_and_a_port(zx):
     assert ended["exit_code"] == 1
     assert "Could not find or load main class com.shop.Absent" in ended["output"]
     assert "Unrecognized option" in zx.fails("launch shop.jar --set vmArgs=-nonsense", "launch_failed")["message"]
+    zx.fails("""launch shop.jar --set "vmArgs=it's" """, "usage")
     zx.write("Empty.class", "")
     zx.fails("launch Empty.class", "bad_file")
 
-    port = free_port()
-    command = Java().stub_command(zx.directory / "out/x", port)
+    command = Java().stub_command(zx.directory / "out/x", 0)
     command = [str(word).replace("suspend=n", "suspend=y") for word in command[:-1]] + ["com.shop.Main"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as waiting:
         try:
-            assert b"Listening" in waiting.stdout.readline()
+            port = int(waiting.stdout.readline().split()[-1])
             assert zx(f"attach 127.0.0.1:{port} --adapter java")["reason"] == "attach"
-            assert zx("continue")["function"] == "Price.twice"
+            assert zx(f"continue {SLOW}")["function"] == "Price.twice"
             zx("shutdown")
             assert waiting.stdout.read().endswith(b"null 42\n")
         finally:
@@ -119,9 +122,10 @@ def test_what_has_no_agent(zx):
 
 def test_lines_without_code(tmp_path):
     without = ["", "// note", "/* a", "b */", "@Override", "{", "} else {", "try {", "case 1:", "void f(int a) {"]
-    without += ["public static <T> List<T> f(T a) throws IOException {"]
+    without += ["public static <T> List<T> f(T a) throws IOException {", "int a, b;", "Map<K, V[]> a;"]
     with_code = ['f("// no comment");', "} else if (a) {", "if (a) {", "return f(a)", "new Thing(a) {", "int a = f(b);"]
     with_code += ["else if (a) {", "} catch (Exception e) {", "}", "case 1 -> f();", "synchronized (a) {"]
+    with_code += ["return a;", "break outer;", "a++;"]
     path = tmp_path / "A.java"
     path.write_bytes("\r\n".join(["\ufeffpackage a.b;", *without, *with_code]).encode())
     file, first = SourceFile(str(path)), 2 + len(without)

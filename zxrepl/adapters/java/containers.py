@@ -49,6 +49,14 @@ async def _as(mirror: Mirror, name: str, fields: dict[str, Value]) -> Container 
     match name.removeprefix("java.util."):
         case "ArrayList":
             return _array(mirror, fields["elementData"], fields["size"].data)
+        case "Vector":
+            return _array(mirror, fields["elementData"], fields["elementCount"].data)
+        case "PriorityQueue":
+            return _array(mirror, fields["queue"], fields["size"].data)
+        case "Collections$EmptyList" | "Collections$EmptySet" | "Collections$EmptyMap":
+            return _listed([])
+        case "Collections$SingletonList" | "Collections$SingletonSet":
+            return _listed([(None, fields["element"])])
         case "ImmutableCollections$List12" | "ImmutableCollections$Set12":
             # The second is null or a bare `Object` when there is only one.
             has_two = fields["e1"].data and (await mirror.type_of(fields["e1"])).name != "java.lang.Object"

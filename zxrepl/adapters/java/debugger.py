@@ -24,6 +24,7 @@ from zxrepl.language.errors import Failure
 _AGENT = "-agentlib:jdwp=transport=dt_socket"
 _LISTENING = f"Start it with `java {_AGENT},server=y,suspend=n,address=127.0.0.1:5005`."
 _SETTINGS = ("vmArgs", "sourcePaths")
+_OPTIONS_VARIABLES = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS")
 _GREETING_SECONDS = 10
 _LEAVING_SECONDS = 3
 _KILLED = 128 + signal.SIGKILL
@@ -113,7 +114,10 @@ class Java(Debugger):
 
     def _words(self, setting: str) -> list[str]:
         given = self._settings.get(setting, [])
-        return [str(word) for word in given] if isinstance(given, list) else shlex.split(str(given))
+        try:
+            return [str(word) for word in given] if isinstance(given, list) else shlex.split(str(given))
+        except ValueError as error:
+            raise Failure("usage", f"The setting `{setting}` cannot be split into words: {error}.") from None
 
     async def _await_end(self) -> None:
         if self._program:
@@ -160,7 +164,7 @@ def _agent_of(pid: int) -> tuple[str, int]:
 
     with contextlib.suppress(psutil.Error):
         process = psutil.Process(pid)
-        options = " ".join([*process.cmdline(), process.environ().get("JAVA_TOOL_OPTIONS", "")])
+        options = " ".join([*process.cmdline(), *(process.environ().get(name, "") for name in _OPTIONS_VARIABLES)])
         if found := re.search(r"jdwp\S*\baddress=(?:([\w.*]+):)?([1-9][0-9]*)", options):
             return found[1] if found[1] not in (None, "*", "0.0.0.0") else "127.0.0.1", int(found[2])
     raise Failure("unsupported", f"Process {pid} was not started with a debugging agent on a fixed port.", _LISTENING)

@@ -49,8 +49,8 @@ class Evaluation:
                 return await self.value(chosen if await self._truth(condition) else other)
             case "instanceof", (operand, name):
                 return Value("Z", await self._is_instance(await self.value(operand), name))
-            case "assign", (target, source):
-                return await self.assign(target, source)
+            case "assign", (target, source, symbol):
+                return await self.assign(target, source, symbol)
             case "call", (subject, name, arguments):
                 return await self._call(subject, name, [await self.value(each) for each in arguments])
             case "new", (name, arguments):
@@ -69,8 +69,12 @@ class Evaluation:
             raise _no_value(place) if isinstance(place, str) else Refused("That is not a variable, a field or an item.")
         return place
 
-    async def assign(self, target: Node, source: Node) -> Value:
+    async def assign(self, target: Node, source: Node, symbol: str = "") -> Value:
+        """With a symbol it is `+=` or the like, which narrows its result to fit."""
         place, value = await self.place(target), await self.value(source)
+        if symbol:
+            value = await self._binary(symbol, place.value, value)
+            value = arithmetic.cast(value, place.signature) if place.signature in arithmetic.BOXES else value
         if value.tag == "I" and place.signature in "BCS" and arithmetic.cast(value, place.signature).data == value.data:
             value = arithmetic.cast(value, place.signature)
         value = await self._calls.converted(self._thread, value, place.signature)

@@ -1,5 +1,6 @@
 """From what `launch` was given to the words that follow `java`."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -35,11 +36,25 @@ async def subject(target: Target, directory: str) -> list[str]:
     elif program.endswith(".class"):
         name = _declared_name(Path(program))
         class_path.insert(0, str(Path(program).parents[name.count(".")]))
+    elif options := _script_options(program):
+        return [*_class_path_option(class_path), *options, program]
     else:
         name = target.argv0 or ""
         if not _CLASS_NAME.fullmatch(name) or name.endswith((".java", ".jar", ".class")):
             raise Failure("not_found", f"There is no program {name}.", "Give a .java, .class or .jar file, or a class.")
-    return [*(["-cp", os.pathsep.join(class_path)] if class_path else []), name]
+    return [*_class_path_option(class_path), name]
+
+
+def _class_path_option(class_path: list[str]) -> list[str]:
+    return ["-cp", os.pathsep.join(class_path)] if class_path else []
+
+
+def _script_options(program: str) -> list[str]:
+    """What follows `java` in its `#!` line, such as `--source 17`."""
+    with contextlib.suppress(OSError), open(program, errors="replace") as file:
+        if found := re.match(r"#!.*?\bjava\s(.*)", file.readline(256)):
+            return found[1].split()
+    return []
 
 
 async def _compile(target: Target, class_path: list[str], directory: str) -> str:

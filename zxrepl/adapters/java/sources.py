@@ -10,6 +10,7 @@ _PACKAGE = re.compile(r"^\s*package\s+([\w.]+)\s*;", re.MULTILINE)
 _COMMENT_OR_TEXT = re.compile(r'""".*?"""|"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)*\'|(//[^\n]*|/\*.*?\*/)', re.DOTALL)
 _NO_CODE = re.compile(
     r"""\s*( | @[\w.]+(\(.*\))? | \{ | (\}\s*)?(else|try|do|finally)\s*\{? | (case\b[^:>]*|default\s*):
+    | (?!(else|do|return|throw|break|continue|assert|yield)\b)[\w.]+(<[\w.<>\[\]?,\s]*>)?(\[\])*\s+\w+(,\s*\w+)*;
     | (?!(else|return|new|throw)\b)([\w.<>\[\]?,@]+\s+)+(?!(if|while|for|switch|catch|synchronized|try)\b)\w+
       \s*\([^=;]*\)(\s*throws\s[\w.,\s]+)?\s*\{? )\s*""",
     re.VERBOSE,
@@ -29,7 +30,7 @@ class SourceFile:
         self.root = os.path.dirname(path).removesuffix(f"/{self.package.replace('.', '/')}")
 
     def line_with_code(self, line: int) -> int:
-        """The first from `line` on that is no comment, annotation or heading."""
+        """The first from `line` on that is no comment, annotation, heading or bare declaration."""
         following = enumerate(self.code.split("\n")[line - 1 :], line)
         return next((number for number, text in following if not _NO_CODE.fullmatch(text)), line)
 

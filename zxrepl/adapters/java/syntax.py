@@ -55,7 +55,7 @@ class _Parser:
         if assignment := _ASSIGNMENT.fullmatch(self._peek()):
             self._take()
             right = self.expression()
-            return _node("assign", left, _node("binary", assignment[1], left, right) if assignment[1] else right)
+            return _node("assign", left, right, assignment[1])
         return left
 
     def expect(self, token: str) -> None:

@@ -63,8 +63,7 @@ class Values:
 
     async def _spell(self, value: Value, depth: int) -> Spelled:
         if not value.is_object:
-            text = f"'{quoted(as_text(value))[1:-1]}'" if value.tag == "C" else as_text(value)
-            return Spelled(text, type_name(value.tag))
+            return Spelled(_character(value) if value.tag == "C" else as_text(value), type_name(value.tag))
         if not value.data:
             return Spelled("null", "")
         kind = await self._mirror.type_of(value)
@@ -113,6 +112,11 @@ class Values:
         else:  # Before Java 9 it is an array of `char`.
             data, is_wide = b"".join(each.data.to_bytes(2, "little") for each in items), True
         return data.decode("utf-16-le" if is_wide else "latin-1", errors="replace"), len(items) < units
+
+
+def _character(value: Value) -> str:
+    text = as_text(value)
+    return "'" + {"'": "\\'", '"': '"'}.get(text, text if len(text) > 1 else quoted(text)[1:-1]) + "'"
 
 
 def _enclosed(brackets: str, parts: list[str], total: int) -> str:
