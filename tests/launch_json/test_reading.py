@@ -197,6 +197,8 @@ def summary(target, root):
             {"type": "node", "runtimeExecutable": "jest", "runtimeArgs": ["-i"], "skipFiles": ["<node_internals>/**"]},
             {"program": "./node_modules/.bin/jest", "args": ["-i"]},
         ),
+        ({"type": "node", "program": "${workspaceFolder}/app"}, {"program": "./app.js"}),
+        ({"type": "node", "args": ["app.js", "x"]}, {"adapter": "node", "args": ["app.js", "x"]}),
         (
             {"type": "node", "request": "attach", "remoteRoot": "/app"},
             {"address": ["127.0.0.1", 9229], "localRoot": ".", "remoteRoot": "/app"},

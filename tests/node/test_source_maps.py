@@ -72,7 +72,8 @@ def test_typescript_built_by_tsc_stops_on_its_own_lines(projects, zx, kind):
 
     zx("delete --all")
     os.utime("src/main.ts")
-    entry = zx("launch --replace src/main.ts --stop-on-entry")
+    no_loader = """--set runtimeExecutable=node --set 'runtimeArgs=["--enable-source-maps"]'"""
+    entry = zx(f"launch --replace src/main.ts --stop-on-entry {no_loader}")
     assert entry["file"].endswith(".ts")
     assert "older than src/main.ts" in entry["note"]
     zx("break cost")

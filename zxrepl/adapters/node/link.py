@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from zxrepl.adapters.base import Link, Observer
+from zxrepl.adapters.link import request_as_typed
 from zxrepl.adapters.node.breakpoints import Wanted
 from zxrepl.adapters.node.control import Control
 from zxrepl.adapters.node.inspector import Inspector
@@ -90,10 +91,7 @@ class NodeLink(Link):
         """A name such as `Runtime.getHeapUsage` is the inspector's own."""
         if command[:1].isupper():
             return await self.inspector.call(command, **arguments)
-        try:
-            return await self.request(command, arguments)
-        except (KeyError, TypeError, AttributeError) as error:
-            raise Refused(f"The arguments of `{command}` are incomplete or of the wrong type: {error}") from None
+        return await request_as_typed(self, command, arguments)
 
     def give_up(self) -> str | None:
         return "Node answers nothing while it is in a blocking call. If it stays stuck, `restart` starts afresh."

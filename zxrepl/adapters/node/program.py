@@ -15,6 +15,7 @@ from zxrepl.language.errors import Failure
 
 INSTALL = "Install Node.js 20 or newer: https://nodejs.org/"
 PRELOAD = str(INSIDE / "preload.cjs")
+_LOADER = re.compile(r"(^| )(-r|--import|--require|--(experimental-)?(loader|strip-types|transform-types))\b")
 _BUILT_AS = {".ts": ".js", ".tsx": ".js", ".mts": ".mjs", ".cts": ".cjs"}
 
 
@@ -32,7 +33,8 @@ def command_line(target: Target, runtime: list[str], flags: list[str]) -> list[s
         raise Failure("launch_failed", f"There is no `{name}` on your PATH.", None if runtime else INSTALL)
     flags = [each for each in flags if not each.startswith("--inspect")]  # They would wait for another debugger.
     script = target.program if target.argv0.startswith("-") else target.argv0
-    has_loader = runtime or flags or re.search("--(import|require|loader)|-r ", target.env.get("NODE_OPTIONS", ""))
+    options = " ".join([*own_flags, *flags, target.env.get("NODE_OPTIONS", "")])
+    has_loader = not re.fullmatch(r"node(js)?[-\d.]*", os.path.basename(name)) or _LOADER.search(options)
     if os.path.splitext(script)[1] in _BUILT_AS and not has_loader:
         script = _runnable(target, executable)
     return [executable, *own_flags, *flags, script, *target.args]

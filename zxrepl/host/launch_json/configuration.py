@@ -113,8 +113,6 @@ class Configuration:
         unread = [key for key, value in self._unread.items() if value not in ("", [], {})]
         withheld = [key for key in unread if _runs_something(key)]
         others = [key for key in unread if key not in withheld]
-        notes = [f"Not run, as a project's files start nothing but the program: {', '.join(withheld)}."] * bool(
-            withheld
-        )
-        notes += [f"Not honoured: {', '.join(others)}."] * bool(others)
+        kinds = {"Not run, as a project's files start nothing but the program": withheld, "Not honoured": others}
+        notes = [f"{heading}: {', '.join(keys)}." for heading, keys in kinds.items() if keys]
         return [*notes, *self.remarks, *self._variables.notes]

@@ -34,7 +34,9 @@ def translate(config: Configuration, adapter: str | None) -> Json:
         if config.peek("cargo"):
             hint = "Run `cargo build`, and launch the executable."
             raise Failure("unsupported", f"{config.name!r} has cargo build its program, which zxrepl does not.", hint)
-        raise config.mistake(f"nothing says what to {'attach to' if request == 'attach' else 'launch'}")
+        raise config.mistake(
+            f"nothing says what to {'attach to' if request == 'attach' else 'launch, as `program` would'}"
+        )
     settings = found.pop("settings", {})
     return {
         "request": "attach" if found.get("to") else "launch",
@@ -150,9 +152,11 @@ def _node(config: Configuration, attaches: bool) -> Json:
     runtime = config.text("runtimeExecutable")
     runtime = config.located(runtime, launch["cwd"]) if os.sep in runtime else runtime
     flags = [each for each in config.words("runtimeArgs") if not each.startswith("--inspect")]
-    if launch["program"]:
+    if program := launch["program"]:
+        if not os.path.exists(program) and os.path.exists(f"{program}.js"):  # as `node app` would find it
+            launch["program"] = f"{program}.js"
         settings |= {"runtimeExecutable": runtime, "runtimeArgs": flags}
-    elif runtime or flags:
+    elif runtime or flags or launch["args"]:
         tool = config.located(os.path.join("node_modules", ".bin", runtime or "node"), launch["cwd"])
         launch |= {"program": tool if os.path.exists(tool) else runtime or "node", "args": flags + launch["args"]}
     return found | launch
