@@ -78,7 +78,7 @@ def test_a_person_and_an_agent_share_a_session(orders, prompt):
     repl.see("agent› next\n● Step in invoice at orders.py:27")
     repl.see(" * tax       13.4")
     repl.until(lambda: "frame 0 · invoice orders.py:27" in repl.bar)
-    assert repl.cursor_line == f"{PROMPT} p to"
+    repl.see_at_cursor(f"{PROMPT} p to")
     repl.enter(f"{CTRL_C}p 1\rup\rp 2")
     repl.see("zx› p 2\n2  int")
     repl.enter("quit")
@@ -90,7 +90,8 @@ def test_a_person_and_an_agent_share_a_session(orders, prompt):
     repl.see("agent› continue\nACME: 80.40\nWRONG, expected 77.40\n■ Exited with status 0")
     agent("shutdown")
     repl.see("The session has ended.")
-    eventually(lambda: not list(orders.runtime.glob("*.sock")))
+    repl.until(lambda: "no daemon" in repl.bar)
+    assert list(orders.runtime.glob("*.sock")) == []
     assert "There are no breakpoints" in repl("breakpoints")
 
 

@@ -83,8 +83,12 @@ class Terminal:
     def until(self, condition, seconds=30):
         """Wait for a screen that is whole and meets the condition."""
         give_up = time.monotonic() + seconds
-        while self.written.rfind(b"\x1b[?2026h") > self.written.rfind(b"\x1b[?2026l") or not condition():
+        while self._is_being_painted() or not condition():
             assert self.read(0.05) and time.monotonic() < give_up, "\n".join(["It never came:", *self.lines[-80:]])
+
+    def _is_being_painted(self):
+        """A repaint of the prompt alone has no marks around it, but hides the cursor while it lasts."""
+        return self.screen.cursor.hidden or self.written.rfind(b"\x1b[?2026h") > self.written.rfind(b"\x1b[?2026l")
 
     def see(self, text):
         self.until(lambda: text in self.fresh)
