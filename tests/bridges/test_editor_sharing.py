@@ -82,6 +82,15 @@ def test_pausing_while_a_console_command_waits_and_a_shutdown(zx, editor):
     assert list(zx.runtime.glob("*.sock")) == []
 
 
+def test_disconnecting_does_not_bring_back_a_session_that_has_ended(orders, editor):
+    editor.start("attach", {"orders.py": [27]})
+    orders("kill")
+    editor.event("terminated")
+    orders("shutdown")
+    editor("disconnect")
+    assert list(orders.runtime.glob("*.sock")) == []
+
+
 def test_a_program_can_be_left_to_the_agent(zx, editor):
     zx.copy("orders.py")
     editor.start("launch", {"orders.py": [26]}, program="orders.py")

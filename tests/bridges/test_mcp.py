@@ -64,15 +64,20 @@ def test_debugging_in_the_session_that_the_shell_sees(zx):
         stop, _, failure = await call(client, "run", lines=lines, cwd=str(zx.directory))
         assert (stop["file"], stop["locals"]["subtotal"], failure["error"]) == ("orders.py", "67.0", "evaluation")
         assert zx.shell_json("-c", "frame")[1][0]["function"] == "invoice"
-        _, selected = await call(client, "run", lines=["events --follow", "frame"], keep_going=True)
+        refusal, selected = await call(client, "run", lines=["events --follow", "frame"], keep_going=True)
+        assert "`events --wait`" in refusal["hint"]
         assert pick(selected, "function", "file") == ("main", "orders.py")
 
         await call(client, "run", lines=["launch spin.py --until-output spinning --timeout inf"], session="second")
         with pytest.raises(TimeoutError):
             await asyncio.wait_for(call(client, "run", lines=["wait --timeout inf", "kill"], session="second"), 0.2)
-        waiting = asyncio.create_task(call(client, "run", lines=["wait --timeout inf"], session="second"))
+        # More than any pool of threads that Python makes by itself.
+        waiting = asyncio.gather(
+            *(call(client, "run", lines=["wait --timeout inf"], session="second") for _ in range(33))
+        )
+        await asyncio.sleep(0)
         assert (await call(client, "run", lines=["pause"], session="second"))[0]["reason"] == "pause"
-        assert (await waiting)[0]["file"] == "spin.py"
+        assert {report["file"] for [report] in await waiting} == {"spin.py"}
 
     talk(conversation)
     assert zx.shell_json("-c", "p subtotal")[1][0]["value"] == "67.0"

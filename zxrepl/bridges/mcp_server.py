@@ -58,7 +58,7 @@ TOOLS: dict[str, dict[str, Any]] = {
 
 class Tools:
     def __init__(self, session: str | None) -> None:
-        self._remote = Remote.for_bridge("mcp", session)
+        self._remote = Remote.named_for("mcp", session)
 
     async def call(self, name: str, arguments: dict[str, Any]) -> list[Reply]:
         try:

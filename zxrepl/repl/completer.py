@@ -12,6 +12,7 @@ from collections.abc import AsyncGenerator, Iterable
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
+from zxrepl.bridges.remote import in_thread
 from zxrepl.language.errors import Failure
 from zxrepl.language.spec import Command, Kind, Parameter
 from zxrepl.language.table import COMMANDS, GROUPS
@@ -19,7 +20,7 @@ from zxrepl.language.words import Scanner
 from zxrepl.render.text import Json, fit, place, plain, visible
 from zxrepl.repl import sources
 from zxrepl.repl.line import Piece, pieces
-from zxrepl.repl.link import Link, in_thread
+from zxrepl.repl.link import Link
 from zxrepl.repl.status import Status
 from zxrepl.repl.table import PROMPT_COMMANDS
 

@@ -215,8 +215,6 @@ class Repl:
         if invocation and invocation.command.name == "quit":
             await self._part(keep=invocation.arguments["keep"])
             raise _Leaving
-        if invocation and invocation.arguments.get("follow"):
-            raise Failure("usage", "The prompt follows the session already.", "`events` lists what has happened.")
         work = self._status.work = _work_of(invocation)
         reply = await self._reply_to(_for_a_person(line, invocation) if invocation and command_of(line) else line)
         if work.name == "shutdown" and reply.get("success"):

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 
-from zxrepl.client import Paths
 from zxrepl.language.spec import Effect
 from zxrepl.language.table import COMMANDS
 from zxrepl.render.replies import render, render_event
@@ -106,7 +105,7 @@ class Feed:
                 else:
                     await self._show_halt(event)
             case name if name == LOST:
-                self._on_lost(died=event["died"])
+                self._on_lost(event.get("failure"))
 
     async def _on_running(self) -> None:
         self._status.locals = {}
@@ -136,10 +135,10 @@ class Feed:
         if lines:
             self._screen.show(fit(line, self._screen.page.width) for line in lines)
 
-    def _on_lost(self, *, died: bool) -> None:
+    def _on_lost(self, failure: Json | None) -> None:
         self._status.learn({})
         self._status.locals, self._held = {}, None
-        if died:
-            self._view.say(f"The daemon died. Its log is {Paths(self._link.name).log}.", "error")
+        if failure:
+            self._screen.show(render(None, failure, self._screen.page))
         elif not (self._status.work and self._status.work.name == "shutdown"):
             self._view.say("The session has ended. The next command begins a new one.", "warning")

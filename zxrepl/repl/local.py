@@ -5,13 +5,14 @@ import shlex
 import subprocess
 from collections.abc import Iterator
 
+from zxrepl.bridges.remote import in_thread
 from zxrepl.language import help, textfiles
 from zxrepl.language.arguments import misuse
 from zxrepl.language.errors import Failure
 from zxrepl.language.spec import Command
 from zxrepl.language.words import Scanner
 from zxrepl.render.text import Json, counted
-from zxrepl.repl.link import Link, in_thread
+from zxrepl.repl.link import Link
 from zxrepl.repl.screen import Screen
 from zxrepl.repl.status import Status
 from zxrepl.repl.table import KEYS, PROMPT_COMMANDS, PROMPT_TOPIC

@@ -45,7 +45,7 @@ class Adapter:
 
     def __init__(self, session: str | None) -> None:
         self.connection = Connection(self)
-        self._channel = channel = Channel(Remote.for_bridge("editor", session), self.connection)
+        self._channel = channel = Channel(Remote.named_for("editor", session), self.connection)
         self._breakpoints, panes = Breakpoints(channel), Panes(channel)
         self._position = Position(channel, panes)
         self._console = Console(channel, panes, self._position)
@@ -153,14 +153,14 @@ class Adapter:
     async def _find_session(self, arguments: Json) -> Reply:
         if self._follower:
             raise Refused("This adapter has a session already.")
-        remote = self._channel.remote
-        session = configuration.text(arguments, "session") or remote.session
-        self._channel.remote = remote._replace(session=session, cwd=configuration.directory(arguments))
-        return await self._channel.look("get-state")
+        session = configuration.text(arguments, "session") or self._channel.remote.session
+        remote = Remote(session, self._channel.remote.client, configuration.directory(arguments))
+        self._channel.remote = remote._replace(starts_daemon=False)
+        return await remote.run("get-state", quiet=True)
 
     async def _configure(self, state: Reply) -> None:
         """The configuration names the session, so only now can the editor be asked for its breakpoints."""
-        self._follower = self._channel.remote.connect().follow(state["seq"])
+        self._follower = Follower(self._channel.remote.connect(), state["seq"])
         self._channel.tell("initialized")
         await self._configured.wait()
 
@@ -209,8 +209,8 @@ class Adapter:
                     return self._end()
         if self._follower:
             self._follower.close()
-            self._follower = None  # Any further command would start a new daemon.
-            self._channel.say("The session was shut down." if event else "The session's daemon died.")
+            self._follower = None
+            self._channel.say("The session was shut down." if event else "The session's daemon died, or is suspended.")
             self._end()
         return None
 
