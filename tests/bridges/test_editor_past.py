@@ -37,6 +37,8 @@ def test_a_reproducer_needs_no_sources_and_disturbs_no_program(zx, new_editor):
     assert editor.start("attach", {"other.py": [3]}, reproducer="a bug.zxr") is None
     frame = editor.stop("breakpoint")
     assert editor("source", sourceReference=frame["source"]["sourceReference"])["content"] == text
+    [refused] = editor("setBreakpoints", source=frame["source"], breakpoints=[{"line": 27}])["breakpoints"]
+    assert "not a reproducer" in refused["message"]
     caller = editor("stackTrace", threadId=1)["stackFrames"][1]
     assert editor.variables(editor.variables(caller)["rules"])["'tax'"]["value"] == "0.2"
     assert zx("continue")["state"] == "exited"

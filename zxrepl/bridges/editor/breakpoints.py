@@ -35,7 +35,9 @@ class Breakpoints:
         }
 
     async def _set_lines(self, arguments: Json) -> Json:
-        path = arguments["source"]["path"]
+        source = arguments["source"]
+        number = source.get("sourceReference")  # With this, any `path` is only the editor's name for the text.
+        path = self._channel.source(self._channel.served_file(number))["path"] if number else source["path"]
         wanted = arguments.get("breakpoints", [{"line": line} for line in arguments.get("lines", [])])
         return await self._replace(path, [_break_line(f"{path}:{each['line']}", each) for each in wanted])
 

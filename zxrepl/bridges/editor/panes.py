@@ -1,7 +1,6 @@
 """What an editor shows of a stop: threads, stacks, variables and watches."""
 
 import itertools
-import os
 import re
 import shlex
 from typing import NamedTuple
@@ -32,7 +31,6 @@ class Panes:
         self._nodes: dict[int, _Node] = {}
         self._ids: dict[_Node, int] = {}
         self._numbers = itertools.count(1)
-        self._served_files: list[str] = []
         self.handlers: Handlers = {
             "threads": self._threads,
             "stackTrace": self._stack,
@@ -80,7 +78,7 @@ class Panes:
         )
 
     def _frame(self, thread: int, frame: Reply) -> Json:
-        source = self._source(frame["file"]) if "file" in frame else None
+        source = self._channel.source_to_show(frame["file"]) if "file" in frame else None
         if source and frame.get("library"):
             source["presentationHint"] = "deemphasize"
         return known(
@@ -94,20 +92,9 @@ class Panes:
             }
         )
 
-    def _source(self, file: str) -> Json:
-        """The session serves a file that is not on this machine, and a reproducer's, which may have changed since."""
-        source = self._channel.source(file)
-        is_here = os.path.isfile(source["path"])
-        if self._channel.in_reproducer or not is_here:
-            self._served_files += [file] * (file not in self._served_files)
-            source["sourceReference"] = self._served_files.index(file) + 1
-        return source if is_here else known({**source, "path": None})
-
     async def _text(self, arguments: Json) -> Json:
         number = arguments.get("source", {}).get("sourceReference") or arguments["sourceReference"]
-        if not 0 < number <= len(self._served_files):
-            raise Refused("That source is not zxrepl's to serve.")
-        place = shlex.quote(f"{self._served_files[number - 1]}:1")
+        place = shlex.quote(f"{self._channel.served_file(number)}:1")
         listing = await self._channel.look("list", f"--start 1 --count {limits.SOURCE_BYTES} -- {place}")
         return {"content": "".join(f"{line}\n" for line in listing["lines"])}
 
