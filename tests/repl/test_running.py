@@ -3,8 +3,9 @@
 import os
 import signal
 
+from support.driver import ZXREPL
 from support.processes import eventually, is_alive
-from support.terminal import CTRL_C, CTRL_D, PROMPT
+from support.terminal import CTRL_C, CTRL_D, PROMPT, Terminal
 
 ASKS = """
     import os, sys, time
@@ -112,13 +113,31 @@ def test_the_program_outlives_quit_keep_and_a_signal(zx, prompt):
     assert repl.child.wait() == 128 + signal.SIGHUP
     assert zx("get-state")["state"] == "stopped"
 
+    # The signal goes to the shell, which may be slow to pass it on. Meanwhile the end of input is no Ctrl-D.
+    repl = Terminal(["sh", "-c", 'trap "" HUP; "$0" orders.py --replace; exit $?', ZXREPL], env={"TERM": "dumb"})
+    repl.ready()
+    repl.child.ptyproc.fileobj.close()
+    assert repl.child.wait() == 128 + signal.SIGHUP
+    assert zx("get-state")["state"] == "stopped"
 
-def test_a_lost_daemon_is_reported(zx, prompt):
+
+def test_a_lost_daemon_is_reported_and_a_frozen_one_is_given_up_on(zx, prompt):
     repl = prompt()
     os.kill(zx("get-state")["daemon_pid"], signal.SIGKILL)
     repl.see("The daemon died.")
     repl.until(lambda: "no daemon" in repl.bar)
     assert "idle" in repl("status")
+
+    daemon = zx.another()("get-state")["daemon_pid"]
+    os.kill(daemon, signal.SIGSTOP)
+    try:
+        repl.enter("save kept.zx")
+        repl.until(lambda: "Ctrl-C gives up" in repl.bar)
+        repl.press(CTRL_C)
+        repl.see("Gave up waiting.")
+        repl.ready()
+    finally:
+        os.kill(daemon, signal.SIGCONT)
     repl.enter("shutdown")
     assert repl.exit_status() == 0
 

@@ -72,7 +72,8 @@ def test_what_exec_prints_comes_before_the_next_prompt(orders, prompt):
         assert repl("exec for n in range(50): print(n, 'é')").endswith("48 é\n49 é")
 
 
-def test_several_lines_and_the_prompts_own_commands(orders, prompt):
+def test_several_lines_and_the_prompts_own_commands(orders, prompt, configure):
+    configure('[aliases]\nsave = "stack"\n')  # An alias never replaces a command.
     editor = orders.write("editor", '#!/bin/sh\nprintf "editing %s? " "$*"; read answer; echo "got $answer"\n')
     editor.chmod(0o755)
     repl = prompt(env={"VISUAL": str(editor)}, columns=140)
@@ -105,3 +106,6 @@ def test_several_lines_and_the_prompts_own_commands(orders, prompt):
     assert "Error: `source` needs FILE." in repl("source")
     assert "Open your editor" in repl("help edit")
     assert "At the prompt only" in repl("help")
+    assert "never. Default: inf." in repl("help c")
+    assert "0 is all. Default: 200." in repl("help bt")
+    assert "never. Default: 10." in repl("help pause")

@@ -43,7 +43,11 @@ def run_report(report: Json, page: Page, listing: Json | None = None, most_local
     yield from block(report.get("output", ""))
     if "columns" in report:
         rows = [[syntax.value(cell) for cell in row] for row in report["rows"]]
-        yield from table(rows, page.width, report["columns"]) if rows else [muted("The place was never passed.")]
+        yield from (
+            table(rows, page.width, report["columns"])
+            if rows
+            else [muted("No rows: the program did not pass that place.")]
+        )
     if report["state"] == "stopped" and "stop" in report:
         yield from stop_view(report, page, listing, most_locals)
     elif report["state"] == "exited":

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import math
 import shlex
 import signal
@@ -25,7 +26,7 @@ from zxrepl.repl.line import command_of, split_commands, with_option
 from zxrepl.repl.link import Link
 from zxrepl.repl.screen import Screen
 from zxrepl.repl.status import Status, Work
-from zxrepl.repl.table import PROMPT_COMMANDS
+from zxrepl.repl.table import PROMPT_COMMANDS, own_defaults
 from zxrepl.repl.teletype import Teletype
 from zxrepl.repl.terminal import Terminal
 from zxrepl.repl.view import View
@@ -35,8 +36,6 @@ _REPEATED = (*_STEPS, "up", "down", "back", "forward")
 _LAUNCHES = ("launch", "run", "restart")
 _TICK_SECONDS = 0.1
 _DEEPEST_SOURCE = 16
-_BACKTRACE_FRAMES = 200
-_ROOMY_BYTES = 65536
 
 
 class _Leaving(BaseException):
@@ -45,7 +44,8 @@ class _Leaving(BaseException):
 
 class Repl:
     def __init__(self, session: str | None, config: Config, *, capture: bool) -> None:
-        self._aliases = config.aliases
+        self._aliases = {word: line for word, line in config.aliases.items() if word not in PROMPT_COMMANDS}
+        config = dataclasses.replace(config, aliases=self._aliases)
         self._link = Link(session, capture=capture)
         self._status = Status(self._link.name, work=Work("joining"))
         self._screen: Screen
@@ -58,7 +58,7 @@ class Repl:
         self._typed: deque[str] = deque()
         self._has_typed = asyncio.Event()
         self._repeat: str | None = None
-        self._waiting: asyncio.Task[Json] | None = None  # for the reply to a command
+        self._command: asyncio.Task[bool] | None = None  # the line that is being run and shown
         self._interrupts: list[asyncio.Task[None]] = []  # each Ctrl-C since that command was typed
         self._errands: set[asyncio.Task[None]] = set()
         self._input_turn = asyncio.Lock()
@@ -98,14 +98,14 @@ class Repl:
                 repeat = None if line.strip() else self._repeat
                 echo = "list" if repeat and repeat.startswith("list ") else repeat or line
                 self._screen.echo_command(echo, is_repeat=bool(repeat))
-                await self._execute(repeat or line)
+                await self._attend(repeat or line)
 
     async def _greet(self, first_line: str | None) -> None:
         had_program = self._status.is_live
         kept = (await self._link.ask("breakpoints")).get("breakpoints")
         if kept and not had_program and not (first_line or "").startswith("reproducer"):
             self._view.say(f"This session has {counted(len(kept), 'breakpoint')} from before: see `breakpoints`.")
-        if first_line and await self._execute(first_line):
+        if first_line and await self._attend(first_line):
             return
         if had_program and self._status.is_live:
             state = self._status.state
@@ -132,13 +132,13 @@ class Repl:
     def on_interrupt(self) -> None:
         self._typed.clear()
         work, has_begun = self._status.work, self._status.is_live or self._status.running_since is not None
-        if self._waiting and work:
+        if self._command and work:
             if not self._interrupts and work.moves and has_begun:
                 self._interrupts.append(self._errand(self._pause()))
             elif not self._interrupts and work.name in _LAUNCHES:
                 self._interrupts.append(self._errand(self._tell("kill")))
-            else:
-                self._waiting.cancel()
+            elif work.name != "edit":  # The key was meant for the editor.
+                self._command.cancel()
         elif not work and self._status.running_since is not None:
             self._errand(self._tell("pause"))
         self._screen.refresh()
@@ -163,6 +163,26 @@ class Repl:
         self._errands.add(task)
         task.add_done_callback(self._errands.discard)
         return task
+
+    async def _attend(self, line: str) -> bool:
+        """Run a line, with the spinner turning. The user may give up on any part of that, however the daemon fares."""
+        command = self._command = asyncio.create_task(self._execute(line))
+        try:
+            while not (await asyncio.wait([command], timeout=_TICK_SECONDS))[0]:
+                self._screen.refresh()
+                # A line that was typed ahead and is no command can only be an answer to the program.
+                while self._status.takes_input and self._typed and self._is_an_answer(self._typed[0]):
+                    self._give_input(self._typed.popleft())
+        finally:
+            self._command = None
+            for each in (command, *self._interrupts):
+                each.cancel()
+        if not command.cancelled():
+            return command.result()
+        self._status.work = Work("")
+        self._view.say("Gave up waiting.", "warning")
+        self._errand(self._feed.recover())
+        return False
 
     async def _execute(self, line: str, depth: int = 0) -> bool:
         """Returns whether it went well, and was not interrupted."""
@@ -216,37 +236,20 @@ class Repl:
             await self._part(keep=invocation.arguments["keep"])
             raise _Leaving
         work = self._status.work = _work_of(invocation)
-        reply = await self._reply_to(_for_a_person(line, invocation) if invocation and command_of(line) else line)
-        if work.name == "shutdown" and reply.get("success"):
+        await self._feed.join()
+        reply = await self._link.send(_for_a_person(line) if invocation else line)
+        if work.name == "shutdown" and reply["success"]:
             raise _Leaving
         await self._feed.catch_up()
         if work.name == "exec" and "output" in reply:
             await self._feed.catch_up_with_output()
-        if not reply:
-            self._view.say("Gave up waiting.", "warning")
-        elif reply.get("error") != "daemon" or self._link.is_following:
+        if reply.get("error") != "daemon" or self._link.is_following:
             await self._view.show(invocation, reply)
         self._status.work = Work(work.name, began=work.began)
         await self._feed.release(reply)
-        if invocation and reply.get("success"):
+        if invocation and reply["success"]:
             self._repeat = _repeat_of(invocation, line, reply)
-        return bool(reply.get("success")) and not self._interrupts
-
-    async def _reply_to(self, line: str) -> Json:
-        """Nothing, if the user gives up on it."""
-        await self._feed.join()
-        waiting = self._waiting = asyncio.create_task(self._link.send(line))
-        try:
-            while not (await asyncio.wait([waiting], timeout=_TICK_SECONDS))[0]:
-                self._screen.refresh()
-                # A line that was typed ahead and is no command can only be an answer to the program.
-                while self._status.takes_input and self._typed and self._is_an_answer(self._typed[0]):
-                    self._give_input(self._typed.popleft())
-        finally:
-            self._waiting = None
-            for each in (waiting, *self._interrupts):
-                each.cancel()
-        return {} if waiting.cancelled() else waiting.result()
+        return bool(reply["success"]) and not self._interrupts
 
     def _is_an_answer(self, line: str) -> bool:
         return bool(line.strip()) and not command_of(expand_alias(line, self._aliases))
@@ -267,14 +270,10 @@ class Repl:
             self._view.say(f"{state.get('program')} is still {state['state']}. `{command}` joins it again.")
 
 
-def _for_a_person(line: str, invocation: Invocation) -> str:
-    """The defaults suit a caller who cannot press Ctrl-C, and who pays for the bytes that a screen cuts or folds."""
-    command, arguments = invocation.command, invocation.arguments
-    if command.effect is Effect.MOVES and "timeout" in arguments and command.name != "pause":
-        return with_option(line, "--timeout inf")
-    if command.name == "backtrace" and not arguments["every_thread"]:
-        return with_option(line, f"--levels {_BACKTRACE_FRAMES} --max-bytes {_ROOMY_BYTES}")
-    return with_option(line, f"--max-bytes {_ROOMY_BYTES}") if command.name == "locals" else line
+def _for_a_person(line: str) -> str:
+    command = command_of(line)
+    defaults = own_defaults(command) if command else {}
+    return with_option(line, " ".join(f"{flag} {value}" for flag, value in defaults.items())) if defaults else line
 
 
 def _work_of(invocation: Invocation | None) -> Work:

@@ -32,10 +32,8 @@ class Feed:
     async def join(self) -> None:
         """Follow the session, starting its daemon if need be."""
         if not self._link.is_following:
-            self._seq, self._view.last_stop = 0, None
-            await self._link.follow()
+            self._seq, self._view.last_stop = await self._link.follow(), None
             await self.refresh()
-            self._seq = max(self._seq, self._status.state.get("seq", 0))
 
     async def refresh(self) -> None:
         self._status.learn(await self._link.ask("get-state"))
@@ -65,6 +63,13 @@ class Feed:
         held, self._held = self._held, None
         if held and not (self._is_shown(held) if held["event"] == "stopped" else reply.get("state") == "exited"):
             await self._show_halt(held)
+
+    async def recover(self) -> None:
+        """After a command that was given up on."""
+        with self._view.showing_failures():
+            await self.release({})
+            await self.refresh()
+        self._screen.refresh()
 
     def _is_shown(self, stop: Json) -> bool:
         return bool(stop["stop"] <= (self._view.last_stop or 0))

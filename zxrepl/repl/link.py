@@ -24,8 +24,8 @@ class Link:
         self._events: asyncio.Queue[Json] = asyncio.Queue()
         self._room = threading.Semaphore(_EVENTS_AHEAD)  # A terminal that falls behind holds the stream back.
 
-    async def follow(self) -> None:
-        """Only this starts a daemon."""
+    async def follow(self) -> int:
+        """Only this starts a daemon. Returns the `seq` after which the events begin."""
         stream = Connection(self.name, self.client)
         try:
             reply = json.loads(await in_thread(lambda: exchange(stream, "events --follow", ',"quiet":true')))
@@ -36,6 +36,7 @@ class Link:
             raise
         self.is_following = True
         threading.Thread(target=self._relay, args=[stream, asyncio.get_running_loop()], daemon=True).start()
+        return int(reply["seq"])
 
     def _relay(self, stream: Connection, loop: asyncio.AbstractEventLoop) -> None:
         def put(event: Json) -> None:

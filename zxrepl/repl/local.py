@@ -10,12 +10,13 @@ from zxrepl.language import help, textfiles
 from zxrepl.language.arguments import misuse
 from zxrepl.language.errors import Failure
 from zxrepl.language.spec import Command
+from zxrepl.language.table import BY_WORD
 from zxrepl.language.words import Scanner
 from zxrepl.render.text import Json, counted
 from zxrepl.repl.link import Link
 from zxrepl.repl.screen import Screen
 from zxrepl.repl.status import Status
-from zxrepl.repl.table import KEYS, PROMPT_COMMANDS, PROMPT_TOPIC
+from zxrepl.repl.table import KEYS, PROMPT_COMMANDS, PROMPT_TOPIC, own_defaults
 
 _SAVED = "# Saved by zxrepl. `source` this at the prompt, or give it to `zxrepl -x`."
 _TAKE_FILE_COLON_LINE = {"code": ["-g"], "codium": ["-g"], "cursor": ["-g"], "subl": [], "zed": [], "hx": []}
@@ -43,6 +44,14 @@ def explain(word: str, aliases: dict[str, str]) -> Json:
         return {"topics": {"Keys": KEYS}}
     if word == "more":
         return {**help.explain(word), "details": "Alone, at the prompt, it goes on with the last reply."}
+    if command := BY_WORD.get(word):
+        defaults = own_defaults(command)
+        arguments = {
+            each.spelling: help.describe(each._replace(default=defaults.get(each.label, each.default)))
+            for each in (*command.parameters, *command.common)
+            if each.name != "follow"
+        }
+        return {**help.explain(word), "arguments": arguments}
     if word not in ("", "all"):
         return dict(help.explain(word))
     topics = help.explain("")["topics"] | {PROMPT_TOPIC: {name: each.summary for name, each in PROMPT_COMMANDS.items()}}

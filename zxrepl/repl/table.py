@@ -1,6 +1,8 @@
-"""The commands and keys that only the prompt has, declared for its help, its completion and the manual."""
+"""The prompt's own commands, keys and defaults, declared for its help, its completion and the manual."""
 
-from zxrepl.language.replies import Reply
+import math
+
+from zxrepl.language.replies import Reply, Stack
 from zxrepl.language.spec import Command, Effect, Kind, argument
 
 PROMPT_TOPIC = "At the prompt only"
@@ -54,3 +56,13 @@ KEYS = {
     "Ctrl-D": "Quit; while the program runs, end its input.",
     ", ".join(map(str.upper, STEP_KEYS)): ", ".join(f"`{name}`" for name in STEP_KEYS.values()) + ".",
 }
+
+
+def own_defaults(command: Command) -> dict[str, float]:
+    """The table's suit a caller who cannot press Ctrl-C, and who pays for the bytes that a screen cuts or folds."""
+    waits = command.effect is Effect.MOVES and any(each.name == "timeout" for each in command.parameters)
+    if waits and command.name != "pause":
+        return {"--timeout": math.inf}
+    if command.reply is Stack:
+        return {"--levels": 200, "--max-bytes": 65536}
+    return {"--max-bytes": 65536} if command.name == "locals" else {}

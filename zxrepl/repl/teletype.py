@@ -20,14 +20,14 @@ class Teletype(Screen):
         self._listener = listener
         self._is_prompting = False
         self._unread = b""
-        self._has_no_reader = asyncio.Event()
+        self._has_gone = asyncio.Event()
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
         loop.add_signal_handler(signal.SIGINT, self._on_interrupt)
         loop.add_reader(0, self._read)
         try:
-            await self._has_no_reader.wait()
+            await self._has_gone.wait()
             raise BrokenPipeError
         finally:
             loop.remove_reader(0)
@@ -43,7 +43,9 @@ class Teletype(Screen):
             data = os.read(0, 1 << 16)
         except OSError:
             data = b""
-        if not data:
+        if not data and not os.isatty(0):  # It has hung up, which is no wish to end the program.
+            self._has_gone.set()
+        elif not data:
             self._listener.on_end_of_input()
         *lines, self._unread = (self._unread + data).split(b"\n")
         for line in lines:
@@ -73,7 +75,7 @@ class Teletype(Screen):
             sys.stdout.buffer.write(text.encode(sys.stdout.encoding, AS_ASCII))
             sys.stdout.buffer.flush()
         except OSError:  # Ctrl-C ends a `tee` at the far end of the pipe, for one.
-            self._has_no_reader.set()
+            self._has_gone.set()
 
     async def drain(self) -> None:
         await asyncio.sleep(0)

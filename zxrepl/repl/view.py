@@ -77,7 +77,7 @@ class View:
     async def show_present(self, event: Json | None = None) -> None:
         """The stop that an event tells of, if the program is still there, and else what the event itself says."""
         context = await self._link.ask("context")
-        if context and (not event or context["stop"] == event["stop"]):
+        if context and (not event or (context["stop"] == event["stop"] and not context.get("past"))):
             await self.show_stop(context)
         elif event:
             self.last_stop = event["stop"]
@@ -90,8 +90,6 @@ class View:
             found = await self._link.ask(f"disassemble --count {_INSTRUCTIONS}{_scope_of(report)}")
             report |= {"instructions": found["instructions"]} if found else {}
         self._status.locals = report.get("locals", {})
-        if "stop" in report and not report.get("past"):
-            self.last_stop = report["stop"]
         # The view marks what it cuts. Only a trace's table needs the command that fetches the rest.
         notes = list(footnotes({key: report[key] for key in report if key != "more" or "rows" in report}, page))
         is_sticky = self.is_sticky and "rows" not in report
@@ -103,6 +101,8 @@ class View:
         else:
             most, listing = _MOST_LOCALS, await self._around(report, self._context_lines)
         self._screen.show([*stops.run_report(report, page, listing, most), *notes], at_top=is_sticky)
+        if "stop" in report and not report.get("past"):
+            self.last_stop = report["stop"]
 
     def _recent_output(self) -> list[Text]:
         lines = [*self._screen.recent_output, *filter(None, [self._status.unfinished_line])]
