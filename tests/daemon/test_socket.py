@@ -61,7 +61,7 @@ def test_requests_may_be_sent_ahead_and_the_sending_side_closed(orders):
 
 def test_a_client_that_never_reads_or_vanishes_holds_nobody_up(zx):
     zx.write("spin.py", SPIN)
-    zx("launch spin.py --timeout 0")
+    zx.another("launcher")("launch spin.py --timeout 0")  # Its report may have the output already.
     with RawClient(zx) as deaf, RawClient(zx) as deaf_follower:
         deaf.socket.sendall(b'{"line":"schema"}\n' * 200)
         deaf_follower.write({"line": "events --follow"})
