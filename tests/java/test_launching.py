@@ -129,6 +129,8 @@ def test_lines_without_code(tmp_path):
     path = tmp_path / "A.java"
     path.write_bytes("\r\n".join(["\ufeffpackage a.b;", *without, *with_code]).encode())
     file, first = SourceFile(str(path)), 2 + len(without)
-    assert file.package == "a.b"
+    assert (file.package, file.encoding) == ("a.b", "UTF-8")
     lines = range(2, first + len(with_code))
     assert [file.line_with_code(line) for line in lines] == [max(line, first) for line in lines]
+    path.write_bytes("// café".encode("latin-1"))
+    assert SourceFile(str(path)).encoding == "ISO-8859-1"

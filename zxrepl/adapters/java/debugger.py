@@ -8,6 +8,7 @@ import shlex
 import signal
 import socket
 import subprocess
+from typing import ClassVar
 
 from zxrepl.adapters.base import Debugger, Installation, Observer, Target
 from zxrepl.adapters.children import Child, describe_status, exit_of
@@ -27,6 +28,7 @@ _SETTINGS = ("vmArgs", "sourcePaths")
 _OPTIONS_VARIABLES = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS")
 _GREETING_SECONDS = 10
 _LEAVING_SECONDS = 3
+_REDIAL_SECONDS = 0.02
 _KILLED = 128 + signal.SIGKILL
 
 
@@ -35,6 +37,7 @@ class Java(Debugger):
     install = launching.INSTALL
     options = ("class_path",)
     reads_names = ("launch",)
+    _visited: ClassVar[set[tuple[str, int]]] = set()
 
     def __init__(self, target: Target, config: AdapterConfig, console: Console, observer: Observer) -> None:
         super().__init__(target, config, console, observer)
@@ -106,11 +109,18 @@ class Java(Debugger):
         await loop.connect_accepted_socket(lambda: self._link.jdwp, stream)
 
     async def _attach(self) -> None:
-        host, port = self.target.address or _agent_of(self.target.pid or 0)
-        try:
-            await asyncio.get_running_loop().create_connection(lambda: self._link.jdwp, host, port)
-        except OSError as error:
-            raise Failure("launch_failed", f"Cannot connect to {host}:{port}: {error}.", _LISTENING) from None
+        host, port = address = self.target.address or _agent_of(self.target.pid or 0)
+        loop = asyncio.get_running_loop()
+        # An agent listens again only some time after its debugger has left.
+        give_up = loop.time() + _LEAVING_SECONDS * (address in self._visited)
+        while True:
+            try:
+                await loop.create_connection(lambda: self._link.jdwp, host, port)
+                return self._visited.add(address)
+            except OSError as error:
+                if loop.time() >= give_up:
+                    raise Failure("launch_failed", f"Cannot connect to {host}:{port}: {error}.", _LISTENING) from None
+            await asyncio.sleep(_REDIAL_SECONDS)
 
     def _words(self, setting: str) -> list[str]:
         given = self._settings.get(setting, [])

@@ -69,7 +69,7 @@ async def _compile(target: Target, class_path: list[str], directory: str) -> str
     libraries = os.pathsep.join(class_path) or target.env.get("CLASSPATH") or directory
     paths = ["-d", directory, "-cp", libraries, "-sourcepath", file.root]
     quickly = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"]
-    await run_builder([javac, "-g", "-encoding", "UTF-8", *quickly, *paths, target.program], target.cwd, target)
+    await run_builder([javac, "-g", "-encoding", file.encoding, *quickly, *paths, target.program], target.cwd, target)
     package, stem = Path(directory, *file.package.split(".")), Path(target.program).stem
     first = re.search(r"\b(?:class|interface|enum|record)\s+([\w$]+)", file.code)
     name = first[1] if first and not (package / f"{stem}.class").exists() else stem

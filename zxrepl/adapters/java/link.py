@@ -39,6 +39,7 @@ _CAPABILITIES = {
 }
 _ENTRY = "entry"
 _MOVES = ("continue", "next", "stepIn", "stepOut")
+_SEEN_THROUGH = (*_MOVES, "pause", *(f"set{kind}Breakpoints" for kind in ("", "Function", "Data", "Exception")))
 
 
 class JavaLink(Link):
@@ -62,6 +63,11 @@ class JavaLink(Link):
         self._catching = 0  # the request for exceptions
 
     async def request(self, command: str, arguments: Json) -> Json:
+        answering = self._answer(command, arguments)
+        # Given up halfway, as when the JVM is frozen, these would leave it at odds with the engine for good.
+        return await (asyncio.shield(answering) if command in _SEEN_THROUGH else answering)
+
+    async def _answer(self, command: str, arguments: Json) -> Json:
         name = f"do_{command.replace('.', '_')}"
         handler: Callable[[Json], Awaitable[Json]] | None = getattr(self, name, getattr(self._inspection, name, None))
         async with self._turn:

@@ -21,10 +21,11 @@ _USUAL_ROOTS = ("", "src", "src/*/java", "*/src/*/java", "*/*/src/*/java")
 class SourceFile:
     def __init__(self, path: str) -> None:
         try:
-            with open(path, encoding="utf-8-sig", errors="replace") as file:
+            with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
                 text = file.read()
         except OSError:
             text = ""
+        self.encoding = "ISO-8859-1" if re.search("[\udc80-\udcff]", text) else "UTF-8"
         self.code = _COMMENT_OR_TEXT.sub(lambda found: "\n" * found[0].count("\n") if found[1] else found[0], text)
         self.package = found[1] if (found := _PACKAGE.search(self.code)) else ""
         self.root = os.path.dirname(path).removesuffix(f"/{self.package.replace('.', '/')}")
