@@ -97,6 +97,8 @@ def test_a_file_that_will_not_do(project, text, code, words):
         ({"type": "node", "program": "${file}"}, "usage", "--config NAME FILE"),
         ({"type": "cppdbg", "program": "${command:cmake.launchTargetPath}"}, "unsupported", "cmake.launchTargetPath"),
         ({"type": "go", "request": "attach", "processId": "${command:pickProcess}"}, "unsupported", "attach PID"),
+        ({"type": "go", "request": "attach", "processId": 0}, "bad_file", "what to attach to"),
+        ({"type": "debugpy", "program": "app.py", "module": "app"}, "bad_file", "not both"),
         ({"type": "go", "mode": "replay"}, "unsupported", "replay"),
         ({"type": "lldb", "cargo": {"args": ["build"]}}, "unsupported", "cargo build"),
         ({"type": "debugpy", "request": "attach", "listen": {"port": 1}}, "unsupported", "--listen"),

@@ -123,6 +123,8 @@ def _python(config: Configuration, attaches: bool) -> Json:
         server = config.table("connect") or {"host": config.text("host"), "port": config.text("port")}
         to = config.text("processId") or _address(server.get("host"), server.get("port"))
         return {"adapter": "debugpy", "to": to, "settings": dict([config.take("pathMappings")])}
+    if config.peek("program") and config.peek("module"):
+        raise config.mistake("it may have `program` or `module`, not both")
     default_file = os.path.join(config.workspace, ".env")
     has_default = not config.peek("envFile") and os.path.isfile(default_file)
     defaults = files.read_environment(default_file, config.env) if has_default else {}
@@ -165,6 +167,7 @@ def _node(config: Configuration, attaches: bool) -> Json:
 def _go(config: Configuration, attaches: bool) -> Json:
     config.pass_over("debugAdapter", "apiVersion")
     config.pass_over("hideSystemGoroutines", when=(True,))
+    config.pass_over("processId", when=(0,))  # It has the editor ask.
     mode = config.text("mode")
     if mode == "remote" or (attaches and mode in ("", "local")):
         listener = _address(config.text("host"), config.text("port"))
