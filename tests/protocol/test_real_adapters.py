@@ -13,8 +13,6 @@ import pytest
 from support.driver import ROOT, pick
 from support.processes import eventually, need
 
-from zxrepl.adapters.standard import free_port
-
 SUMS = """
     def square(n)
       n * n
@@ -44,6 +42,7 @@ def rdbg(zx):
 def test_ruby(zx, rdbg):
     stop = zx("launch sums.rb -b sums.rb:8 --timeout 60 -- 'a b'")
     assert (stop["line"], stop["locals"]["i"], zx("status")["adapter"]) == (8, "0", "ruby")
+    assert zx("status")["processes"][0]["pid"] == int(zx.value("Process.pid"))
     assert pick(zx("step"), "function", "line") == ("Object#square", 2)
     assert zx("print --frame 1 sum + 1")["value"] == "1"
     page = zx(f"variables {zx('print --frame 1 numbers')['ref']} --start 150 --count 2")
@@ -59,12 +58,21 @@ def test_ruby(zx, rdbg):
     assert "hello Ada" in ended["output"]
 
 
+def test_placeholders_inside_a_word(zx):
+    Path(os.environ["ZXREPL_CONFIG"]).write_text("""
+        [adapters.echo]
+        command = ["sh", "-c", "printf '<%s>' {args} {stop_on_entry} >&2"]
+    """)
+    zx.write("toy.txt", "")
+    message = zx.fails("""launch toy.txt --adapter echo -- 'a b' "it's" """, "launch_failed")["message"]
+    assert message.endswith("<a b><it's><false>")
+
+
 def test_connecting_to_rdbg(zx, rdbg):
-    port = free_port()
-    command = [rdbg, "--open", "--host=127.0.0.1", f"--port={port}", "sums.rb"]
+    command = [rdbg, "--open", "--host=127.0.0.1", "--port=0", "sums.rb"]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as ruby:
         try:
-            eventually(lambda: psutil.Process(ruby.pid).net_connections(), 60)
+            port = eventually(psutil.Process(ruby.pid).net_connections, 60)[0].laddr.port
             assert zx(f"connect 127.0.0.1:{port} --set request=launch --set localfs=true -b sums.rb:11")["line"] == 11
             assert zx.value("sum") == "5"
             assert zx("detach")["state"] == "idle"

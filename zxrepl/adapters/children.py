@@ -55,7 +55,8 @@ class Child:
         except PermissionError as error:
             raise Failure("permission", f"Cannot run {argv[0]}: {error.strerror}.") from None
         except (OSError, ValueError) as error:
-            raise Failure("launch_failed", f"Cannot run {argv[0]}: {error}.") from None
+            cause = error.strerror if isinstance(error, OSError) and error.filename == argv[0] else error
+            raise Failure("launch_failed", f"Cannot run {argv[0]}: {cause}.") from None
         return cls(process, grace)
 
     @property

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 from typing import Any
 
@@ -77,13 +78,14 @@ class Configured(Remote):
     async def connect(self, link: StandardLink) -> None:
         if self.target.request == "connect":
             return await super().connect(link)
-        argv = [str(word) for word in self._fill(self.config.command, self.server_address)]
+        argv = [_as_text(word) for word in self._fill(self.config.command, self.server_address)]
         argv[0] = shutil.which(argv[0], path=self.target.caller_env.get("PATH")) or argv[0]
         if self.server_address is None:
             return await self.connect_stdio(link, argv)
         if self._runs_program and not self.server:
             self.server_argv = argv
             self.server = await self.console.spawn(argv, self.target.cwd, self.target.env)
+            link.pid = self.server.pid
         elif not self.server:
             await self.start_server(argv)
         return await self.connect_when_listening(link, self.server_address)
@@ -119,7 +121,7 @@ class Configured(Remote):
             return value
         if whole := _PLACEHOLDER.fullmatch(value):
             return self._meaning(whole[1], address)
-        return _PLACEHOLDER.sub(lambda found: str(self._meaning(found[1], address)), value)
+        return _PLACEHOLDER.sub(lambda found: _as_text(self._meaning(found[1], address)), value)
 
     def _meaning(self, name: str, address: tuple[str, int] | str | None) -> object:
         host, port = address if isinstance(address, tuple) else (None, None)
@@ -131,3 +133,9 @@ class Configured(Remote):
                 "bad_file", f"`{table}` in your config uses {{{name}}}, but this {self.target.request} has none."
             )
         return meaning
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, list):
+        return shlex.join(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)
