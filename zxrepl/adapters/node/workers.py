@@ -44,12 +44,15 @@ class Workers:
 
         So the exit waits for as long as the user is looking at one.
         """
+        unpaused_seconds = 0.0
         while True:
-            if any(control.is_stepping and not control.is_paused for _, control in self._sessions.values()):
-                await asyncio.sleep(_STEP_SECONDS)
-            if not any(control.is_paused for _, control in self._sessions.values()):
+            controls = [control for _, control in self._sessions.values()]
+            if any(each.is_paused for each in controls):
+                unpaused_seconds = 0
+            elif unpaused_seconds > _STEP_SECONDS or not any(each.is_stepping for each in controls):
                 return await self.leave()
             await asyncio.sleep(_POLL_SECONDS)
+            unpaused_seconds += _POLL_SECONDS
 
     async def leave(self) -> None:
         """A worker's session outlives the main thread's, and would keep it paused for good."""
