@@ -1,4 +1,5 @@
 import shutil
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -13,6 +14,11 @@ from support.replaying import save_and_replay  # noqa: E402
 
 import zxrepl  # noqa: E402
 from zxrepl.sessions import session_names  # noqa: E402
+
+
+def pytest_configure():
+    # A shell starts a background job with SIGINT ignored, and every process under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -164,9 +164,9 @@ def test_ctrl_c_ends_the_call_and_not_the_program(zx):
     zx.write("ask.py", "print('asking', flush=True)\nprint(input())\n")
     follower = zx.another("watcher").session.follow()
     argv = [ZXREPL, "--json", "-c", "launch ask.py --timeout inf"]
-    with subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as call:
-        next(each for each in follower if each["event"] == "output")
-        call.send_signal(signal.SIGINT)
-        assert (call.communicate()[0], call.returncode) == (b"", 130)
+    call = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    next(each for each in follower if each["event"] == "output")
+    call.send_signal(signal.SIGINT)
+    assert (call.communicate()[0], call.returncode) == (b"", 130)
     zx("input hello")
     assert zx("wait")["output"] == "asking\nhello\n"
