@@ -88,8 +88,9 @@ def event(entry: Json) -> Text:
 
 def _event(entry: Json) -> list[Text]:
     skipped = ("seq", "event", "function", "file", "line")
-    details = [f"{key} {each if isinstance(each, str) else to_json(each)}" for key, each in entry.items()]
-    details = [text for key, text in zip(entry, details, strict=True) if key not in skipped]
+    details = [
+        f"{key} {each if isinstance(each, str) else to_json(each)}" for key, each in entry.items() if key not in skipped
+    ]
     return [muted(entry.get("seq", "")), plain(entry["event"], "heading"), join(place(entry), *details, between=", ")]
 
 

@@ -27,6 +27,7 @@ class Feed:
         self._seq = 0
         self._output_end = 0  # how far the run's output has been shown, in bytes
         self._progress = asyncio.Condition()
+        self._refreshing = asyncio.Lock()
         self._held: Json | None = None  # the latest stop or exit during a command of ours, whose reply may tell of it
 
     async def join(self) -> None:
@@ -36,7 +37,8 @@ class Feed:
             await self.refresh()
 
     async def refresh(self) -> None:
-        self._status.learn(await self._link.ask("get-state"))
+        async with self._refreshing:  # Or an older state might arrive last, and stay in the bar.
+            self._status.learn(await self._link.ask("get-state"))
 
     async def catch_up(self) -> None:
         """Wait until all that has happened so far has been shown, since output comes on another connection."""

@@ -63,10 +63,6 @@ def key_bindings(buffer: Buffer, status: Status, listener: Listener) -> KeyBindi
     def end_input(event: KeyPressEvent) -> None:
         listener.on_end_of_input()
 
-    @keys.add("c-l")
-    def clear(event: KeyPressEvent) -> None:
-        event.app.renderer.clear()
-
     @keys.add("c-z")
     def suspend(event: KeyPressEvent) -> None:
         event.app.suspend_to_background()
