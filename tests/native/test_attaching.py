@@ -65,8 +65,13 @@ def test_lldb_works_with_gdbserver_or_says_that_it_cannot(zx, start, build, adap
     zx("kill")
 
 
-def test_a_frozen_debugger(zx, launch, build):
+def test_a_killed_program_and_a_frozen_debugger(zx, launch, build):
     launch(f"{build('edges.c')} -b fill -- calm")
+    psutil.Process(zx("status")["processes"][0]["pid"]).kill()
+    zx.send("next")  # It is refused if the kill has been noticed already.
+    assert pick(zx("wait"), "state", "note") == ("exited", None), "the debugger is not blamed"
+
+    zx("run --timeout 120")
     state = zx("status")
     for child in psutil.Process(state["daemon_pid"]).children():
         if "zxrepl-watchdog" not in child.cmdline():

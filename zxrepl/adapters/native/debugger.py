@@ -24,6 +24,8 @@ from zxrepl.dap.framing import Json
 from zxrepl.language.errors import Failure
 
 _LEAVING_SECONDS = 5
+_POLL_SECONDS = 0.5
+_POLLS_FOR_THE_DEBUGGER_TO_SPEAK = 5
 _PERMISSION_HINT = (
     "Another debugger may have it. Else, on Linux, see /proc/sys/kernel/yama/ptrace_scope; "
     "a container needs `--cap-add SYS_PTRACE`."
@@ -102,6 +104,26 @@ class NativeDebugger(StandardDebugger):
         await super().start()
         if self.is_launch and self.link.pid:
             self.adopt(self.link.pid)
+        if self.link.pid:
+            self.background.run(self._watch_program(self.link.pid))
+
+    def notice_a_kill(self, *, is_held: bool) -> bool:
+        """Neither debugger notices the end of a process that it holds, which only SIGKILL can bring about."""
+        pid = self.link.pid
+        is_killed = bool(pid and (_was_sent_sigkill(pid) or (is_held and _is_gone(pid))))
+        if is_killed and not self._ending:
+            self.observer.exited(signal="SIGKILL")
+        return is_killed
+
+    async def _watch_program(self, pid: int) -> None:
+        """For when no command comes; and gdb may also miss a kill while it is busy with the process."""
+        silences = 0
+        while not (self._ending or self.notice_a_kill(is_held=False)):
+            silences += _is_gone(pid)
+            if silences > _POLLS_FOR_THE_DEBUGGER_TO_SPEAK:
+                return self.observer.exited()
+            await asyncio.sleep(_POLL_SECONDS)
+        return None
 
     async def connect(self, link: StandardLink) -> None:
         assert self.path
@@ -148,6 +170,21 @@ class NativeDebugger(StandardDebugger):
         with contextlib.suppress(Refused, Closed, TimeoutError):
             async with asyncio.timeout(_LEAVING_SECONDS), self.link.halted():
                 await self.link.ask("leave", kill=kill)
+
+
+def _was_sent_sigkill(pid: int) -> bool:
+    """Linux lists the signal as pending from the moment that it is sent until the process is collected."""
+    with contextlib.suppress(OSError), open(f"/proc/{pid}/status", "rb") as status:
+        return any(
+            int(line.split()[1], 16) >> (signal.SIGKILL - 1) & 1 for line in status if line.startswith(b"ShdPnd")
+        )
+    return False
+
+
+def _is_gone(pid: int) -> bool:
+    import psutil
+
+    return not psutil.pid_exists(pid)
 
 
 def _is_vacant(stub: tuple[str, int]) -> bool:

@@ -1,6 +1,5 @@
 """gdb 14 and later, through `gdb -i dap`."""
 
-import asyncio
 import contextlib
 import os
 import re
@@ -30,8 +29,6 @@ _SETTINGS = (
     "add-auto-load-scripts-directory /usr/share/gdb/auto-load",
     "add-auto-load-safe-path /usr/share/gdb/auto-load",
 )
-_POLL_SECONDS = 0.5
-_POLLS_FOR_GDB_TO_SPEAK = 5
 _ARGUMENTS = ("initCommands", "preRunCommands", "sourceMap", "disableASLR")
 
 
@@ -75,22 +72,6 @@ class Gdb(NativeDebugger):
     def find(cls, env: dict[str, str], config: AdapterConfig) -> Installation | None:
         path = find_gdb(env, config)
         return Installation(path, version_of(path, env)) if path else None
-
-    async def start(self) -> None:
-        await super().start()
-        if self.is_local and self.link.pid:
-            self.background.run(self._notice_a_kill(self.link.pid))
-
-    async def _notice_a_kill(self, pid: int) -> None:
-        """If the program is killed while gdb is busy with it, gdb may never say that it has ended."""
-        import psutil
-
-        seen = 0
-        while seen < _POLLS_FOR_GDB_TO_SPEAK:
-            await asyncio.sleep(_POLL_SECONDS)
-            is_killed = _is_killed_but_uncollected(pid)
-            seen = seen + 1 if is_killed or not psutil.pid_exists(pid) else 0
-        self.observer.exited(signal="SIGKILL" if is_killed else None)
 
     def options_of_server(self) -> list[str]:
         return ["-q", "-nx", "-i", "dap"]
@@ -136,10 +117,3 @@ class Gdb(NativeDebugger):
 
 def _quoted(path: str) -> str:
     return re.sub(r"""[\s\\'"]""", r"\\\g<0>", path)
-
-
-def _is_killed_but_uncollected(pid: int) -> bool:
-    with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as stat:
-        fields = stat.read().rpartition(b")")[2].split()
-        return fields[0] == b"Z" and int(fields[49]) == signal.SIGKILL  # its state, and its wait status
-    return False

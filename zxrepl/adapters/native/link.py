@@ -111,13 +111,13 @@ class NativeLink(StandardLink):
         return await super().request(command, arguments)
 
     async def _resume(self, how: str, arguments: Json) -> Json:
+        """The look comes first too, since lldb-dap dies of resuming a process that has gone."""
         try:
-            return await self.ask("resume", how=how, **arguments)
+            if not self.debugger.notice_a_kill(is_held=True):
+                await self.ask("resume", how=how, **arguments)
         except Refused:
-            # gdb does not notice the end of a process that it holds, which only SIGKILL can bring about.
-            if not (self.pid and _is_dead(self.pid)):
+            if not self.debugger.notice_a_kill(is_held=True):
                 raise
-        self.debugger.observer.exited(signal="SIGKILL")
         return {}
 
     async def _evaluate(self, command: str, arguments: Json) -> Json:
@@ -131,7 +131,7 @@ class NativeLink(StandardLink):
 
     async def do_configurationDone(self, arguments: Json) -> Json:
         if not self._first_stop:
-            return await self.ask("resume", how="continue", threadId=self._threads[0])
+            return await self._resume("continue", {"threadId": self._threads[0]})
         await self._tell_stop(self._first_stop)
         return {}
 
@@ -212,12 +212,3 @@ class NativeLink(StandardLink):
             for each in threads:
                 if each["id"] not in before:
                     self.tell("thread", {"reason": "started", "threadId": each["id"], "name": each["name"]})
-
-
-def _is_dead(pid: int) -> bool:
-    import psutil
-
-    try:
-        return psutil.Process(pid).status() in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
-    except psutil.NoSuchProcess:
-        return True

@@ -20,6 +20,7 @@ _SETTINGS = (
     "settings set use-color false",
     "settings set target.process.thread.step-avoid-regexp ''",  # The engine decides what a step stays out of.
 )
+_ECHO = re.compile(r"^(Running \w+Commands:|\(lldb\) .*)\n", re.MULTILINE)
 # lldb-dap aborts on a request that it does not know. These it knows in every version, or when it offers that.
 _ALWAYS_KNOWN = re.compile(
     "continue|next|step(In|Out)|pause|threads|stackTrace|scopes|variables|evaluate|setVariable|source|completions"
@@ -93,8 +94,10 @@ class LldbLink(NativeLink):
 
     def on_output(self, category: str, text: str) -> None:
         """Only a stub sends the program's output this way. The rest is lldb's own, whatever it is called."""
-        is_programs = category == "stdout" and self.debugger.target.address
-        super().on_output(category if is_programs else "console", text)
+        if category == "stdout" and self.debugger.target.address:
+            super().on_output(category, text)
+        else:
+            super().on_output("console", _ECHO.sub("", text))
 
     def give_up(self) -> str | None:
         return None  # lldb was told the deadline, and ends a call by itself.
