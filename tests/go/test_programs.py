@@ -162,10 +162,46 @@ def test_values_read_as_go(zx):
     assert zx.value("failure.Error()") == '"bad"'
     assert zx('set list.name = "new"')["value"] == '"new"'
     zx("exec shadow = shadow * 2")
-    assert zx.value("shadow") == "3"
+    zx("exec shadow -= 1 - 2")
+    zx("exec shadow++")
+    assert zx.value("shadow") == "5"
     zx("step")
     zx.fails("print --frame 1 divide(1, 1)", "unsupported")
     assert zx("finish")["returned"] == "(3, nil)"
+
+
+def test_watches(zx):
+    zx.write(
+        "watches.go",
+        """
+        package main
+
+        var calls int
+
+        func double(n int) int {
+            due := n
+            due *= 2
+            calls++
+            return due
+        }
+
+        func main() {
+            double(1)
+            double(2)
+            println(calls)
+        }
+        """,
+    )
+    zx(f"launch watches.go -b watches.go:7 {BUILD}")
+    for n in (1, 2):
+        watch = zx("watch due")["id"]
+        assert pick(zx("continue"), "breakpoint", "locals") == (watch, {"n": str(n), "due": str(n * 2)})
+        assert "has ended" in zx("continue")["note"]
+        if n == 1:
+            zx("continue")
+    watch = zx("watch --reads calls")["id"]
+    assert zx.value("double(4)") == "8", "a watch does not cut a call short"
+    assert pick(zx("continue"), "breakpoint", "line") == (watch, 15)
 
 
 def test_a_slow_step_survives_a_new_breakpoint_and_a_stuck_call_can_be_looked_at(zx):

@@ -11,6 +11,7 @@ def test_signals_stop_if_they_are_fatal_or_asked_for(zx, launch, build):
     program = build("edges.c")
     launch(f"{program} -b {program.at('handled')} -- signals")
     assert pick(zx("next"), "reason", "line") == ("step", program.line["caught"])
+    zx("catch signal RTMIN")  # gdb has another name for it.
     zx("catch signal USR1")
     caught = zx("continue")
     assert (caught["exception"]["type"], caught["line"]) == ("SIGUSR1", program.line["caught"])
@@ -49,7 +50,11 @@ def test_frames_watches_and_the_debuggers_own_commands(zx, launch, build):
         "cell changed from 1 to 2.",
     )
     assert zx("finish")["note"] == "The watch on cell has ended: its function returned."
-    assert "has ended" in zx("breakpoints")["breakpoints"][-1]["message"]
+    assert all("has ended" in each["message"] for each in zx("breakpoints")["breakpoints"] if "watch" in each)
+    zx(f"until {program.at('changed')}")
+    zx("watch --reads cell")
+    assert pick(zx("continue"), "reason", "function", "note") == ("watchpoint", "fill", None)
+    zx("delete --all")
     # 11 is also the number of SIGSEGV.
     assert pick(zx("continue"), "state", "exit_code", "signal") == ("exited", 11, None)
 

@@ -21,6 +21,9 @@ CPP = {
     "unique": "{1, 2}",
     "table": '{"a": 1, "b": 2}',
     "hashed": '{1: "one"}',
+    "aligned": "{1: 2.5}",
+    "pile": "{1, 2}",
+    "bits": "0b0101",
     "some": "5",
     "nothing": "nullopt",
     "either": '"right"',
@@ -78,6 +81,8 @@ RUST = {
     "boxed": "Point { x: 1, y: 2 }",
     "shared": "[1]",
     "locked": "6",
+    "interned": '"rc"',
+    "frozen": "[-4, 5]",
     "path": '"/a/b"',
     "length": "Meters(1.5)",
     "size": "Large",
@@ -113,6 +118,7 @@ def test_cpp(zx, launch, build):
         "list": "3",
         "counter": "11",
         'table["b"]': "2",
+        'stock["nut"] + stock.size()': "7",
         "cart.points[1].y": "4",
         "owned->y": "2",
         "item.name": '"bolt"',
@@ -127,7 +133,8 @@ def test_cpp(zx, launch, build):
     zx("set numbers[0] = 9")
     assert zx.value("numbers") == "{9, 2, 3}"
     assert zx("memory buffer 3")["hex"] == b"hi\0".hex()
-    assert zx(f"variables {zx('scopes')['scopes'][1]['ref']}")["variables"][0]["name"] == "counter"
+    globals_ = zx(f"variables {zx('scopes')['scopes'][1]['ref']}")["variables"]
+    assert sorted(each["name"] for each in globals_) == ["counter", "stock"]
     assert zx("list shop::Cart::count --count 1")["start"] == program.line["method"] - 1
 
     assert zx("step")["function"] == "shop::Cart::count"
@@ -138,6 +145,12 @@ def test_cpp(zx, launch, build):
     zx(f"until {program.at('loop')}")
     assert "word" not in zx("locals")["locals"], "it holds junk until the loop has begun"
     assert zx("next")["changed"]["word"] == '"a"'
+    assert zx("list Cart::label --count 1")["start"] == program.line["label"], "its name has an ABI tag"
+    tagged = zx("until Cart::label")
+    assert (tagged["function"], tagged["locals"]["n"]) == ("shop::Cart::label", "3"), "one line has a prologue too"
+    zx(f"until {program.at('again')}")
+    assert zx("step")["locals"]["n"] == "4"
+    assert not [each for each in zx("modules")["modules"] if "lldb" in each["name"]]
 
 
 def test_cpp_exceptions(zx, launch, build):
@@ -186,6 +199,8 @@ def test_rust(zx, launch, build):
     zx("break square")
     assert pick(zx("continue"), "function", "locals") == ("values::square", {"n": "10"})
     assert zx("finish")["returned"] == "100"
+    zx("until halves")
+    assert zx("finish").get("returned", "(5, 5)") == "(5, 5)", "by C's rules it is (5, 0)"
     zx(f"break {program.at('loop')} if numbers[i] == 2")
     assert zx("continue")["output"] == "9\n"
     assert (zx.value("i"), "iter" in zx("locals")["locals"]) == ("1", False)

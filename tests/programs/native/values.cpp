@@ -1,5 +1,6 @@
 #include <array>
 #include <atomic>
+#include <bitset>
 #include <cassert>
 #include <chrono>
 #include <deque>
@@ -10,6 +11,7 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <stack>
 #include <stdexcept>
 #include <string>
 #include <tuple>
@@ -32,10 +34,12 @@ struct Cart {
     int count(const std::string &why) const {
         return points.size(); // @method
     }
+    std::string label(int n) const { return std::string(n, 'x'); } // @label
 };
 }
 
 int counter = 11;
+std::map<std::string, int> stock = {{"nut", 6}};
 
 int values() {
     std::string text = "caf\xc3\xa9 \"x\"\n", empty;
@@ -49,6 +53,9 @@ int values() {
     std::set<int> unique = {2, 1};
     std::map<std::string, int> table = {{"a", 1}, {"b", 2}};
     std::unordered_map<int, std::string> hashed = {{1, "one"}};
+    std::unordered_map<int, long double> aligned = {{1, 2.5}};
+    std::stack<int> pile(queue);
+    std::bitset<4> bits(5);
     std::optional<int> some = 5, nothing;
     std::variant<int, std::string> either = "right";
     std::pair<int, double> pair = {1, 0.1};
@@ -82,6 +89,8 @@ int values() {
     int later = 1;
     for (auto word : words) // @loop
         later++;
+    cart.label(3);
+    cart.label(4); // @again
     return later;
 }
 

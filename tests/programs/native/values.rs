@@ -14,6 +14,10 @@ fn square(n: i32) -> i32 {
     result
 }
 
+fn halves(n: i32) -> (i32, i32) {
+    (n / 2, n - n / 2)
+}
+
 fn values() {
     let text = String::from("café \"x\"\n");
     let slice = "abc";
@@ -43,6 +47,8 @@ fn values() {
     let boxed = Box::new(Point { x: 1, y: 2 });
     let shared = Rc::new(RefCell::new(vec![1]));
     let locked = Arc::new(Mutex::new(6));
+    let interned: Rc<str> = "rc".into();
+    let frozen: Arc<[i8]> = vec![-4, 5].into();
     let path = std::path::PathBuf::from("/a/b");
     let length = Meters(1.5);
     let size = Size::Large;
@@ -55,6 +61,7 @@ fn values() {
     let n = 1;
     let n = n + 9;
     let squared = square(n); // @values
+    halves(n);
     for i in 0..3 {
         println!("{}", numbers[i]); // @loop
     }

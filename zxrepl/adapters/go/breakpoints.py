@@ -9,7 +9,7 @@ from zxrepl.dap.connection import Refused
 from zxrepl.dap.framing import Json
 
 _LINES_AHEAD = 50
-_ON_WRITE = 2
+_ON_READ, _ON_WRITE = 1, 2
 
 
 class Wish(NamedTuple):
@@ -46,7 +46,9 @@ class Breakpoints:
         self.fresh: dict[int, str] = {}  # the conditions of those put in since the program last moved, by address
         self._wishes: dict[str, list[Wish]] = {}
         self._set: dict[int, Json] = {}  # by address
-        self._watches: dict[str, Json] = {}  # by the engine's `dataId`
+        self._watchable: dict[str, Json] = {}  # a scope and an expression, by the engine's `dataId`
+        self._watches: dict[tuple[str, bool], int] = {}  # Delve's ids, by `dataId` and whether reads stop too
+        self._ended: set[str] = set()
 
     def owners(self, native_id: int) -> set[str]:
         return {
@@ -117,26 +119,43 @@ class Breakpoints:
                 problems[address] = f"The condition is not Go: {refusal}" if condition else str(refusal)
         return problems
 
-    async def set_watches(self, wanted: dict[str, tuple[Json, str]]) -> list[Json]:
-        """Each is a scope and an expression."""
-        for gone in self._watches.keys() - wanted.keys():
-            with contextlib.suppress(Refused):  # Delve drops one itself when its frame ends.
-                await self._rpc.send("ClearBreakpoint", {"Id": self._watches.pop(gone)["id"]})
+    def prepare_watch(self, scope: Json, expression: str, address: int) -> str:
+        """Returns its `dataId`."""
+        data_id = hex(address)
+        while data_id in self._ended:
+            data_id += "'"  # The same address in a later call is another variable.
+        self._watchable[data_id] = {"Scope": scope, "Expr": expression}
+        return data_id
+
+    async def set_watches(self, entries: list[Json]) -> list[Json]:
+        wanted = [(each["dataId"], each["accessType"] == "readWrite") for each in entries]
+        for gone in self._watches.keys() - {*wanted}:
+            await self._rpc.send("ClearBreakpoint", {"Id": self._watches.pop(gone)})
         answers: list[Json] = []
-        for name, (scope, expression) in wanted.items():
+        for data_id, reads in wanted:
             try:
-                if name not in self._watches:
-                    watch = {"Scope": scope, "Expr": expression, "Type": _ON_WRITE}
-                    self._watches[name] = await self._rpc.send("CreateWatchpoint", watch)
-                answers.append({"verified": True, "id": self._watches[name]["id"]})
+                if data_id in self._ended:
+                    raise Refused("it has ended")
+                if (data_id, reads) not in self._watches:
+                    watch = {**self._watchable[data_id], "Type": _ON_WRITE | _ON_READ * reads}
+                    self._watches[data_id, reads] = (await self._rpc.send("CreateWatchpoint", watch))["id"]
+                answers.append({"verified": True, "id": self._watches[data_id, reads]})
             except Refused as refusal:
                 answers.append({"verified": False, "message": str(refusal)})
         return answers
 
+    def end_watch(self, dropped: Json) -> Json:
+        """Delve drops one on the stack when the top frame returns, whichever frame holds the value."""
+        for key in [key for key, native_id in self._watches.items() if native_id == dropped["id"]]:
+            del self._watches[key]
+            self._ended.add(key[0])
+        warning = f"The watch on {dropped['WatchExpr']} has ended with the call during which it was set."
+        return {"id": dropped["id"], "verified": True, "warning": warning}
+
     async def clear(self) -> None:
         self._wishes.clear()
         await self.replace("", [])
-        await self.set_watches({})
+        await self.set_watches([])
 
     async def toggle(self) -> None:
         """Switch them all off, or on again, around a call that must not stop."""

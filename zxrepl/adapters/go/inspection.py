@@ -15,7 +15,8 @@ from zxrepl.dap.framing import Json
 from zxrepl.language.errors import Failure
 
 _NEEDS_A_CALL = re.compile(r"function calls not allowed|can not be allocated|without using 'call'")
-_ASSIGNMENT = re.compile(r'((?:[^"=!<>:]|"(?:[^"\\]|\\.)*")+)=(?!=)(.*)', re.DOTALL)
+_ASSIGNMENT = re.compile(r'((?:[^"=!<>:]|"(?:[^"\\]|\\.)*")+?)(<<|>>|&\^|[-+*/%&|^])?=(?!=)(.*)', re.DOTALL)
+_INCREMENT = re.compile(r"([-+])\1\s*$")
 _GO_SYNTAX = 2
 _LONGEST_INSTRUCTION = 15
 _BYTES_AT_ONCE = 1000
@@ -55,8 +56,10 @@ class Inspection:
 
     async def do_evaluate(self, arguments: Json) -> Json:
         expression, scope = arguments["expression"], goroutines.scope_of(arguments["frameId"])
-        if arguments.get("context") == "exec" and (assignment := _ASSIGNMENT.fullmatch(expression)):
-            await self._assign(scope, assignment[1], assignment[2])
+        statement = _INCREMENT.sub(r"\1= 1", expression)
+        if arguments.get("context") == "exec" and (assignment := _ASSIGNMENT.fullmatch(statement)):
+            name, operator, value = assignment.groups()
+            await self._assign(scope, name, f"{name} {operator} ({value})" if operator else value)
             return {"result": ""}
         try:
             described = self._variables.describe(scope, await self._variables.load(scope, expression), expression)
@@ -91,13 +94,8 @@ class Inspection:
         found = await find_function(self._rpc, arguments["name"])
         return {"path": self._sources.local_path(found["file"]) or found["file"], "line": found["line"]}
 
-    async def do_dataBreakpointInfo(self, arguments: Json) -> Json:
-        await self._variables.load(goroutines.scope_of(arguments["frameId"]), arguments["name"])
-        return {"dataId": f"{arguments['frameId']} {arguments['name']}"}
-
-    def watched(self, data_id: str) -> tuple[Json, str]:
-        frame_id, expression = data_id.split(" ", 1)
-        return goroutines.scope_of(int(frame_id)), expression
+    async def address_of(self, scope: Json, expression: str) -> int:
+        return int((await self._variables.load(scope, expression))["addr"])
 
     async def do_readMemory(self, arguments: Json) -> Json:
         start, count, data = int(arguments["memoryReference"], 0), arguments["count"], b""

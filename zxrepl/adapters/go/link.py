@@ -152,9 +152,13 @@ class DelveLink(StandardLink):
             await self._breakpoints.set_functions(name, [function] if name in self._hits.filters else [])
         return {}
 
+    async def do_dataBreakpointInfo(self, arguments: Json) -> Json:
+        scope, expression = goroutines.scope_of(arguments["frameId"]), arguments["name"]
+        address = await self._inspection.address_of(scope, expression)
+        return {"dataId": self._breakpoints.prepare_watch(scope, expression, address) if address else None}
+
     async def do_setDataBreakpoints(self, arguments: Json) -> Json:
-        wanted = {each["dataId"]: self._inspection.watched(each["dataId"]) for each in arguments["breakpoints"]}
-        return {"breakpoints": await self._breakpoints.set_watches(wanted)}
+        return {"breakpoints": await self._breakpoints.set_watches(arguments["breakpoints"])}
 
     async def do_configurationDone(self, arguments: Json) -> Json:
         target = self.debugger.target
@@ -233,8 +237,9 @@ class DelveLink(StandardLink):
         stepped = move.goroutine and not (state["NextInProgress"] or self._was_halted)
         if stepped and all(each["threadId"] != move.goroutine for each in found):
             found.insert(0, {"reason": "step", "threadId": move.goroutine})
-        for watch in state.get("WatchOutOfScope", []):
-            note = {"note": f"The watch on {watch['WatchExpr']} has ended with its frame."}
+        for ended in map(self._breakpoints.end_watch, state.get("WatchOutOfScope", [])):
+            self.tell("breakpoint", {"reason": "removed", "breakpoint": ended})
+            note = {"note": f"{note.get('note', '')} {ended['warning']}".lstrip()}
         self._inspection.begin_stop(state.get("currentThread", {}).get("ReturnValues", []) if stepped else [])
         paused, self._paused_goroutine = self._paused_goroutine, None
         here = state.get("currentGoroutine", {}).get("id", goroutines.MAIN)
@@ -308,6 +313,8 @@ class DelveLink(StandardLink):
         await self._breakpoints.toggle()
         try:
             state: Json = (await self.connection.send("Command", call))["State"]
+            while stops.is_only_a_watch(state):  # Those cannot be switched off.
+                state = (await self.connection.send("Command", call | {"name": "continue"}))["State"]
             return state
         finally:
             await self._breakpoints.toggle()

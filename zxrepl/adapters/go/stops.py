@@ -25,6 +25,13 @@ _THIS_THREAD = -1
 _LAST_LOG_ENTRY = re.compile(r".*^ +\S+\.go:\d+: (.*)", re.DOTALL | re.MULTILINE)
 
 
+def is_only_a_watch(state: Json) -> bool:
+    """Whether that is all that has cut a call short."""
+    threads = state.get("Threads", [])
+    is_hit = any(each.get("breakPoint", {}).get("WatchExpr") for each in threads)
+    return is_hit and not any(each.get("CallReturn") for each in threads)
+
+
 class Hits:
     def __init__(self, rpc: RpcConnection, breakpoints: Breakpoints) -> None:
         self.filters = {each["filter"] for each in FILTERS if each.get("default")}

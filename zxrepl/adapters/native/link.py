@@ -141,7 +141,8 @@ class NativeLink(StandardLink):
 
     async def do_modules(self, arguments: Json) -> Json:
         listed = (await self.connection.send("modules", arguments)).get("modules", [])
-        return {"modules": [each | {"name": os.path.basename(each.get("name", ""))} for each in listed]}
+        real = (each for each in listed if "$__lldb" not in each.get("name", ""))  # Those hold its expressions' code.
+        return {"modules": [each | {"name": os.path.basename(each.get("name", ""))} for each in real]}
 
     @contextlib.asynccontextmanager
     async def halted(self) -> AsyncIterator[None]:
@@ -186,9 +187,9 @@ class NativeLink(StandardLink):
                     self._halts_told += 1
                     self._foreseen = halts.get("foreseen", [])
                     self._tell_threads(halts.get("threads"))
-                    for each in halts.get("breakpoints", []):
-                        self._news += [each["warning"]] if "warning" in each else []
-                        self.tell("breakpoint", {"breakpoint": each})
+                    for event in halts.get("breakpoints", []):
+                        self._news += [event["breakpoint"]["warning"]] if event["reason"] == "removed" else []
+                        self.tell("breakpoint", event)
                     for stop in halts["stops"] or [{"reason": "incidental"}]:
                         await self._tell_stop(stop)
 

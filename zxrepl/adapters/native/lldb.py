@@ -89,7 +89,8 @@ class LldbLink(NativeLink):
     async def do_disassemble(self, arguments: Json) -> Json:
         listed = (await self.connection.send("disassemble", arguments)).get("instructions", [])
         for each in listed:
-            each["instruction"] = each.get("instruction", "").removeprefix(f"{each.get('symbol')}: ")
+            if "symbol" in each:  # The first of a function has its name, mangled or not, as a label.
+                each["instruction"] = each.get("instruction", "").split(": ", 1)[-1]
         return {"instructions": listed}
 
     def on_output(self, category: str, text: str) -> None:

@@ -172,7 +172,8 @@ class Agent:
             return {"description": str(problem)}
 
     def do_setDataBreakpoints(self, breakpoints: list[Json]) -> Json:
-        return {"breakpoints": self._traps.set_watches([each["dataId"] for each in breakpoints])}
+        wanted = [(each["dataId"], each["accessType"] == "readWrite") for each in breakpoints]
+        return {"breakpoints": self._traps.set_watches(wanted)}
 
     def do_signals(self, stop: dict[str, bool]) -> None:
         self._signals.choose(stop)

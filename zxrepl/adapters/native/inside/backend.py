@@ -64,6 +64,11 @@ class Value(ABC):
     @abstractmethod
     def size(self) -> int: ...
 
+    @property
+    @abstractmethod
+    def alignment(self) -> int:
+        """0 if it is not known."""
+
     @abstractmethod
     def layout(self) -> Shape:
         """What it is made of, with no formatter's help."""
@@ -212,7 +217,7 @@ class Backend(ABC):
         """All of those bytes, or None."""
 
     @abstractmethod
-    def break_at_line(self, path: str, line: int) -> Trap: ...
+    def break_at_line(self, path: str, line: int) -> list[Trap]: ...
 
     @abstractmethod
     def break_at_function(self, name: str) -> list[Trap]: ...
@@ -228,7 +233,7 @@ class Backend(ABC):
     def instructions(self, address: int, count: int) -> list[str]: ...
 
     @abstractmethod
-    def watch(self, value: Value) -> Trap: ...
+    def watch(self, value: Value, *, reads: bool) -> Trap: ...
 
     @abstractmethod
     def stop_on_signals(self, names: set[str]) -> None:

@@ -6,6 +6,7 @@ Neither debugger can index a Rust vector, or call a C++ method that the compiler
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import re
 
@@ -72,7 +73,11 @@ class Evaluator:
     def _as_literal(self, found: re.Match[str]) -> str:
         """A number from a container, what a common method would give, or whether a value equals a literal."""
         name, steps, method, comparison, literal = found.groups()
-        value = self._follow(name, steps) if name and (steps or method or literal) else None
+        value = (
+            self._follow(name, steps, is_container=bool(method or literal))
+            if name and (steps or method or literal)
+            else None
+        )
         if value is None:
             return found[0]
         shape = self._speller.shape(value)
@@ -88,13 +93,14 @@ class Evaluator:
             return found[0] if number is None else (_truth(not number) if "empty" in method else str(number)) + rest
         return f"({shape.text}){rest}" if isinstance(shape, Scalar) else found[0]
 
-    def _follow(self, name: str, steps: str) -> Value | None:
+    def _follow(self, name: str, steps: str, *, is_container: bool = False) -> Value | None:
         named = {each.name: each.value for each in self._frame.variables()}
         value = named.get(name)
         if value is None and "this" in named:
             value = self._walk(named["this"], f"->{name}")
-        if value is None and "[" in steps:
-            value = next((each.value for each in self._frame.globals() if each.name == name), None)
+        if value is None and (is_container or "[" in steps):
+            with contextlib.suppress(Problem):
+                value = self._frame.evaluate(name, self._seconds)  # A global.
         return self._walk(value, steps)
 
     def _walk(self, value: Value | None, steps: str) -> Value | None:

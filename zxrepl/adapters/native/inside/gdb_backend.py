@@ -17,8 +17,10 @@ from .agent import Agent
 from .backend import Backend, Frame, Halt, Json, Place, Problem, Thread, Trap, Value, Variable
 from .gdb_traps import FunctionBreakpoint, GdbTrap, function_block, rust_functions
 from .gdb_values import GdbValue
+from .names import without_abi_tags
 
 _MOVES = {"continue": "continue", "next": "next", "stepIn": "step", "stepOut": "finish"}
+_OWN_SIGNAL_NAMES = {"SIGRTMIN": "SIG34", "SIGRTMAX": "SIG64"}
 _ARGUMENT_REGISTERS = {"i386:x86-64": ("rdi", "rsi"), "aarch64": ("x0", "x1")}
 
 
@@ -111,7 +113,8 @@ class GdbFrame(Frame):
             value = symbol.value(frame)
         except gdb.error as error:
             value = f"<{error}>"
-        return Variable(symbol.print_name, GdbValue(value, symbol.type), 0 if symbol.is_argument else symbol.line)
+        name = without_abi_tags(symbol.print_name)
+        return Variable(name, GdbValue(value, symbol.type), 0 if symbol.is_argument else symbol.line)
 
     def registers(self) -> dict[str, list[tuple[str, str]]]:
         frame = self.native
@@ -245,8 +248,8 @@ class GdbBackend(Backend):
         except (gdb.error, OverflowError):
             return None
 
-    def break_at_line(self, path: str, line: int) -> Trap:
-        return GdbTrap(gdb.Breakpoint(source=path, line=line))
+    def break_at_line(self, path: str, line: int) -> list[Trap]:
+        return [GdbTrap(gdb.Breakpoint(source=path, line=line))]
 
     def break_at_function(self, name: str) -> list[Trap]:
         return [GdbTrap(FunctionBreakpoint(function=each)) for each in self._qualified(name)]
@@ -262,14 +265,16 @@ class GdbBackend(Backend):
     def instructions(self, address: int, count: int) -> list[str]:
         return [each["asm"] for each in gdb.selected_inferior().architecture().disassemble(address, count=count)]
 
-    def watch(self, value: Value) -> Trap:
+    def watch(self, value: Value, *, reads: bool) -> Trap:
         with gdb.with_parameter("language", "c"):
             place = f"*(char (*)[{value.size}]) {value.address}"
-            return GdbTrap(gdb.Breakpoint(place, gdb.BP_WATCHPOINT, gdb.WP_WRITE))
+            return GdbTrap(gdb.Breakpoint(place, gdb.BP_WATCHPOINT, gdb.WP_ACCESS if reads else gdb.WP_WRITE))
 
     def stop_on_signals(self, names: set[str]) -> None:
         _run("handle all nostop noprint pass")
-        _run(f"handle {' '.join(names)} stop")
+        for name in names - {"SIGINT", "SIGTRAP"}:
+            with contextlib.suppress(gdb.error):  # One that it has no name for must not cost us the others.
+                _run(f"handle {_OWN_SIGNAL_NAMES.get(name, name)} stop")
         _run("handle SIGSTOP stop nopass")
         if self.is_local:  # Else SIGINT is how the stub pauses it.
             _run(f"handle SIGINT pass {'stop' if 'SIGINT' in names else 'nostop'}")
@@ -310,6 +315,7 @@ class GdbBackend(Backend):
         return [Halt(thread)]
 
     def _signalled(self, thread: int, name: str) -> Halt:
+        name = next((usual for usual, own in _OWN_SIGNAL_NAMES.items() if own == name), name)
         try:
             info = gdb.convenience_variable("_siginfo")
             is_from_the_kernel = int(info["si_code"]) > 0

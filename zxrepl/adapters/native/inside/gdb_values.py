@@ -47,6 +47,10 @@ class GdbValue(Value):
     def size(self) -> int:
         return int(self._type.sizeof)
 
+    @property
+    def alignment(self) -> int:
+        return int(self._type.alignof)
+
     def store(self, number: float) -> None:
         self._value.assign(number)
 

@@ -9,9 +9,9 @@ from typing import Any
 import lldb
 
 from .backend import Backend, Frame, Halt, Place, Problem, Thread, Trap, Value, Variable
-from .lldb_traps import FIRST_WATCH_ID, LldbBreakpoint, LldbWatchpoint
+from .lldb_traps import FIRST_WATCH_ID, LldbBreakpoint, LldbWatchpoint, end_of_missed_prologue, past_prologues
 from .lldb_values import LldbValue
-from .names import bare_function_name
+from .names import bare_function_name, without_abi_tags
 
 _NO_RESULT = 0x1001  # the error code of an expression that worked, and has no value
 _NO_ROW = 0xFFFFFFFF
@@ -106,7 +106,9 @@ def _gist(complaint: str) -> str:
 def _variable(value: Any) -> Variable:
     is_argument = value.GetValueType() == lldb.eValueTypeVariableArgument
     return Variable(
-        value.GetName().lstrip(":"), LldbValue(value), 0 if is_argument else value.GetDeclaration().GetLine()
+        without_abi_tags(value.GetName().lstrip(":")),
+        LldbValue(value),
+        0 if is_argument else value.GetDeclaration().GetLine(),
     )
 
 
@@ -124,6 +126,7 @@ class LldbBackend(Backend):
         self._stop_id = -1
         self._is_resumed = False  # lldb's own state changes only once lldb-dap has read the event.
         self._stepping: int | None = None
+        self._entering: int | None = None  # the thread, if that step may take it into a call
         self._suspended: list[Any] = []
         self._hit_counts: dict[int, int] = {}
         self._last_hits: set[tuple[int, int]] = set()
@@ -150,8 +153,11 @@ class LldbBackend(Backend):
         return next((name for name in in_rust if name.count("::") == 1), "main" if "main" in names else None)
 
     def find_function(self, name: str) -> tuple[str, int] | None:
-        for each in self._target.FindFunctions(name, lldb.eFunctionNameTypeAuto):
-            line = each.GetFunction().GetStartAddress().GetLineEntry()
+        found = self._target.FindFunctions(name, lldb.eFunctionNameTypeAuto)
+        if not found.GetSize() and (pattern := self._pattern_of(name)):
+            found = self._target.FindGlobalFunctions(pattern, 0, lldb.eMatchTypeRegex)
+        for each in found:
+            line = (each.GetFunction() or each.GetSymbol()).GetStartAddress().GetLineEntry()
             if line.IsValid():
                 return line.GetFileSpec().fullpath, line.GetLine()
         return None
@@ -177,24 +183,42 @@ class LldbBackend(Backend):
         data = self._process.ReadMemory(address, count, lldb.SBError()) if 0 <= address < 1 << 64 else None
         return bytes(data) if data and len(data) == count else None
 
-    def break_at_line(self, path: str, line: int) -> Trap:
+    def break_at_line(self, path: str, line: int) -> list[Trap]:
         """lldb matches a path only as the compiler spelled it, and that may have been through a symbolic link."""
         probe = self._target.BreakpointCreateByLocation(os.path.basename(path), line)
         spellings = [each.GetAddress().GetLineEntry().GetFileSpec().fullpath or "" for each in probe]
         self._target.BreakpointDelete(probe.GetID())
         spelling = next((each for each in spellings if os.path.realpath(each) == os.path.realpath(path)), path)
-        return LldbBreakpoint(self._target.BreakpointCreateByLocation(spelling, line))
+        return past_prologues(self._target.BreakpointCreateByLocation(spelling, line))
 
     def break_at_function(self, name: str) -> list[Trap]:
-        breakpoint = self._target.BreakpointCreateByName(name)
-        is_path = re.fullmatch(r"\w+(::\w+)*", name)
-        if is_path and not breakpoint.GetNumLocations() and "::" in (self.main_function() or ""):
-            # By name lldb finds neither a generic Rust function, nor a trait's method under its type.
-            self._target.BreakpointDelete(breakpoint.GetID())
-            *scopes, last = name.split("::")
-            path = "".join(rf"{each}(\$[^:]*)?(::|\.\.)" for each in scopes)
-            breakpoint = self._target.BreakpointCreateByRegex(rf"(^|[:.$]){path}{last}::h[0-9a-f]+$")
-        return [LldbBreakpoint(breakpoint)]
+        target = self._target
+        is_known = target.FindFunctions(name, lldb.eFunctionNameTypeAuto).GetSize()
+        pattern = None if is_known else self._pattern_of(name)
+        if pattern and self._is_rust:
+            return [LldbBreakpoint(target.BreakpointCreateByRegex(pattern))]
+        # By a pattern lldb would find just the symbol, and may then stop before the arguments are in place.
+        found = target.FindGlobalFunctions(pattern, 0, lldb.eMatchTypeRegex) if pattern else []
+        names = sorted({each.GetSymbol().GetMangledName() for each in found}) or [name]
+        return [trap for each in names for trap in past_prologues(target.BreakpointCreateByName(each))]
+
+    @property
+    def _is_rust(self) -> bool:
+        return "::" in (self.main_function() or "")
+
+    def _pattern_of(self, name: str) -> str | None:
+        """For what lldb does not find by name.
+
+        In Rust that is a generic function, or a trait's method under its type; in C++ one with an ABI tag, which GCC
+        gives to all that return a string.
+        """
+        if not re.fullmatch(r"\w+(::\w+)*", name):
+            return None
+        if not self._is_rust:
+            return rf"(^|::){name}\[abi:cxx11\]\(.*\)( const)?$"
+        *scopes, last = name.split("::")
+        path = "".join(rf"{each}(\$[^:]*)?(::|\.\.)" for each in scopes)
+        return rf"(^|[:.$]){path}{last}::h[0-9a-f]+$"
 
     def break_at_address(self, address: int) -> Trap:
         return LldbBreakpoint(self._target.BreakpointCreateByAddress(address))
@@ -210,9 +234,9 @@ class LldbBackend(Backend):
         listed = self._target.ReadInstructions(self._target.ResolveLoadAddress(address), count)
         return [f"{each.GetMnemonic(self._target)} {each.GetComment(self._target)}" for each in listed]
 
-    def watch(self, value: Value) -> Trap:
+    def watch(self, value: Value, *, reads: bool) -> Trap:
         error = lldb.SBError()
-        watchpoint = self._target.WatchAddress(value.address, value.size, False, True, error)
+        watchpoint = self._target.WatchAddress(value.address, value.size, reads, True, error)
         _check(error)
         return LldbWatchpoint(self._target, watchpoint)
 
@@ -245,6 +269,7 @@ class LldbBackend(Backend):
             native.StepInto(None, lldb.LLDB_INVALID_LINE_NUMBER, error, lldb.eAllThreads)
         _check(error)
         self._is_resumed, self._stepping = True, None if how == "continue" else thread
+        self._entering = thread if how == "stepIn" and not by_instruction else None
 
     def _forget_step(self) -> None:
         """lldb would go back to a step that was cut short, at any later time."""
@@ -261,7 +286,16 @@ class LldbBackend(Backend):
         self._stop_id, self._is_resumed, self._returned = stop_id, False, None
         suspended = {each.GetThreadID() for each in self._suspended}
         halts = [halt for each in threads if each.GetThreadID() not in suspended for halt in self._halts_of(each)]
-        return self._without_old_hits(halts)
+        halts, entering, self._entering = self._without_old_hits(halts), self._entering, None
+        return None if entering and halts == [Halt(entering)] and self._runs_past_prologue(entering) else halts
+
+    def _runs_past_prologue(self, thread: int) -> bool:
+        native = self._process.GetThreadByID(thread)
+        end = end_of_missed_prologue(self._target, native.GetFrameAtIndex(0).GetPCAddress())
+        if end:
+            native.RunToAddress(end.GetLoadAddress(self._target))
+            self._is_resumed, self._stepping = True, thread
+        return bool(end)
 
     def _halts_of(self, thread: Any) -> list[Halt]:
         number, reason = thread.GetThreadID(), thread.GetStopReason()

@@ -9,6 +9,30 @@ from .backend import Trap
 FIRST_WATCH_ID = 1_000_000  # lldb numbers watchpoints apart from breakpoints.
 
 
+def end_of_missed_prologue(target: Any, address: Any) -> Any:
+    """Where the arguments are in place, if `address` starts a function whose prologue lldb does not see; else None.
+
+    It looks for a second line, and GCC gives it no other clue in a function that has only one.
+    """
+    function, end = address.GetFunction(), address.GetLineEntry().GetEndAddress()
+    if not function or function.GetStartAddress() != address or function.GetPrologueByteSize():
+        return None
+    code = [each for each in function.GetInstructions(target) if each.GetAddress().file_addr < end.file_addr]
+    makes_a_frame = code and code[0].GetMnemonic(target).startswith(("push", "endbr"))
+    return (
+        end if makes_a_frame and end.GetFunction() == function and not any(each.DoesBranch() for each in code) else None
+    )
+
+
+def past_prologues(breakpoint: Any) -> list[Trap]:
+    target, traps = breakpoint.GetTarget(), [breakpoint]
+    for location in breakpoint:
+        if end := end_of_missed_prologue(target, location.GetAddress()):
+            location.SetEnabled(False)
+            traps.append(target.BreakpointCreateBySBAddress(end))
+    return [LldbBreakpoint(each) for each in traps]
+
+
 class LldbBreakpoint(Trap):
     def __init__(self, breakpoint: Any) -> None:
         self.id = breakpoint.GetID()

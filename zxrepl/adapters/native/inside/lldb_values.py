@@ -45,6 +45,10 @@ class LldbValue(Value):
     def size(self) -> int:
         return int(self._type.GetByteSize())
 
+    @property
+    def alignment(self) -> int:
+        return int(self._type.GetByteAlign()) if hasattr(self._type, "GetByteAlign") else 0  # New in version 19.
+
     def store(self, number: float) -> None:
         error = lldb.SBError()
         if not self.native.SetValueFromCString(str(number), error):
@@ -66,7 +70,7 @@ class LldbValue(Value):
             return self._record(value)
         if category in (lldb.eTypeClassArray, lldb.eTypeClassVector):
             total = value.GetNumChildren()
-            if _is_char(kind.GetArrayElementType()) and self.address:
+            if self._is_char(kind.GetArrayElementType()) and self.address:
                 return String(self.address, capacity=total or None)
             return Items(total, lambda start: ((None, _child(value, index)) for index in range(start, total)))
         if category == lldb.eTypeClassPointer:
@@ -78,13 +82,18 @@ class LldbValue(Value):
             return Scalar(value.GetValue(), value.GetValueAsSigned())
         if flags & lldb.eTypeIsInteger and self.size <= 8:
             number = value.GetValueAsSigned() if is_signed else value.GetValueAsUnsigned()
-            is_character = _is_char(kind) or kind.GetBasicType() in (lldb.eBasicTypeChar16, lldb.eBasicTypeChar32)
+            is_character = self._is_char(kind) or kind.GetBasicType() in (lldb.eBasicTypeChar16, lldb.eBasicTypeChar32)
             return character(number, self.size) if is_character else Scalar(str(number), number)
         return Scalar(value.GetValue() or value.GetSummary() or "")
 
+    def _is_char(self, kind: Any) -> bool:
+        """lldb gives Rust's `i8` that name too."""
+        is_named_so = kind.GetCanonicalType().GetUnqualifiedType().GetName() == "char"
+        return bool(is_named_so and self.native.GetFrame().GetCompileUnit().GetLanguage() != lldb.eLanguageTypeRust)
+
     def _pointer(self, value: Any) -> Shape:
         address, kind = value.GetValueAsUnsigned(), self._type.GetPointeeType().GetCanonicalType()
-        if _is_char(kind) and address:
+        if self._is_char(kind) and address:
             return String(address)
         if kind.IsFunctionType() and address:
             return Scalar(f"{address:#x} <{value.GetTarget().ResolveLoadAddress(address).GetSymbol().name}>", address)
@@ -121,10 +130,6 @@ class LldbValue(Value):
 
 def _child(value: Any, index: int) -> Value:
     return LldbValue(value.GetChildAtIndex(index))
-
-
-def _is_char(kind: Any) -> bool:
-    return bool(kind.GetCanonicalType().GetUnqualifiedType().GetName() == "char")
 
 
 def _live_variant(variants: Any) -> Value:

@@ -17,11 +17,15 @@ _STANDARD_PATH = re.compile(r"(?<![\w:])(alloc|core|std::(collections|sync|path|
 
 @functools.lru_cache(maxsize=4096)
 def bare_function_name(name: str) -> str:
-    """With no parameters, return type, hash or symbol version."""
+    """With no parameters, return type, hash, ABI tag or symbol version."""
     if rust := re.fullmatch(r"(.*)::h[0-9a-f]{16}", name):
         # lldb leaves the escapes of Rust's mangling in.
         return _RUST_ESCAPE.sub(lambda found: _unescaped(found[1]), rust[1].replace("..", "::"))
-    return _RETURN_TYPE.sub("", _SIGNATURE.sub("", name.partition("@")[0]))
+    return _RETURN_TYPE.sub("", _SIGNATURE.sub("", without_abi_tags(name.partition("@")[0])))
+
+
+def without_abi_tags(name: str) -> str:
+    return re.sub(r"\[abi:\w+\]", "", name)
 
 
 @functools.lru_cache(maxsize=4096)

@@ -16,15 +16,15 @@ _ENTERED_MIDWAY = re.compile(r"\b(for|while|loop|await|fn)\b|^(?!.*\bmatch\b).*(
 
 
 def break_at_rust_line(backend: Backend, path: str, line: int) -> list[Trap]:
-    trap = backend.break_at_line(path, line)
+    trap, *others = backend.break_at_line(path, line)
     if _has_one_entrance(path, line):
         trap.keep_first_in_each_function()
-        return [trap]
+        return [trap, *others]
     instead = set()
     for address in trap.addresses() if _code(path, line) != "}" else []:
         if _is_drop(backend, address):
             instead.add(next((each for each in backend.statements_of_line(address) if not _is_drop(backend, each)), 0))
-    return [trap, *map(backend.break_at_address, sorted(instead - {0, *trap.addresses()}))]
+    return [trap, *others, *map(backend.break_at_address, sorted(instead - {0, *trap.addresses()}))]
 
 
 def _is_drop(backend: Backend, address: int) -> bool:

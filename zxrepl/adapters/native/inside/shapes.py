@@ -173,17 +173,26 @@ def _b_tree(value: Value, read: Reader) -> Shape:
 
 
 def _counted(value: Value, read: Reader) -> Shape:
-    return shape_of(member(_target(value), "value", "data"), read)
+    """A `str` or a slice in one is described as its first item, and its length is beside the pointer."""
+    pointer, first = member(value, "pointer"), member(_target(value), "value", "data")
+    if not isinstance(pointer.layout(), Record):
+        return shape_of(first, read)
+    total, address = _number(pointer, "length"), first.address or 0
+    if pointer.real_type_name.endswith("<str>"):
+        return String(address, total)
+    return _row(total, lambda index: first.at(address + index * first.size))
 
 
-def _cell(value: Value, read: Reader) -> Shape:
-    return shape_of(member(value, "value", "data", "v"), read)
+def _inside(*names: str) -> Callable[[Value, Reader], Shape]:
+    """For a wrapper, which stands for that member."""
+    return lambda value, read: shape_of(member(value, *names), read)
 
 
 def _unordered(value: Value, read: Reader) -> Shape:
     """lldb's formatter finds these empty. Each node is a pointer to the next, and then the item."""
     table, is_keyed = member(value, "_M_h"), _is_map(value)
     total, head = _number(table, "_M_element_count"), member(table, "_M_before_begin").address or 0
+    offset = max(_POINTER_BYTES, table.at(head, 1).alignment)
 
     def nodes() -> Iterator[int]:
         node = head
@@ -192,7 +201,7 @@ def _unordered(value: Value, read: Reader) -> Shape:
 
     def starting_at(start: int) -> Iterator[Item]:
         for node in itertools.islice(nodes(), min(start, total), min(total, sys.maxsize)):
-            item = table.at(node + _POINTER_BYTES, 1)
+            item = table.at(node + offset, 1)
             yield (member(item, "first"), member(item, "second")) if is_keyed else (None, item)
 
     return Items(total, starting_at, is_keyed)
@@ -232,6 +241,14 @@ def _duration(value: Value, read: Reader) -> Shape:
     return Scalar(count.text + _TIME_UNITS[int(ratio[1]), int(ratio[2] or 1)])
 
 
+def _bitset(value: Value, read: Reader) -> Shape:
+    """gdb's formatter lists only the bits that are set."""
+    bits, data = re.search(r"<(\d+)", value.real_type_name), read(value.address or 0, value.size)
+    if not (bits and data):
+        raise LookupError("bits")
+    return Scalar(f"0b{int.from_bytes(data, 'little'):0{bits[1]}b}")
+
+
 def _mutex(value: Value, read: Reader) -> Shape:
     return Scalar("<locked>" if _number(value, "__lock") else "<unlocked>")
 
@@ -257,12 +274,15 @@ _KNOWN: list[tuple[str, Callable[[Value, Reader], Shape]]] = [
     (r"std::(\w+::)?weak_ptr<|__gnu_cxx::__normal_iterator<", lambda value, read: _pointer(value)),
     (r"std::(\w+::)?chrono::duration<", _duration),
     (r"std::(recursive_)?(timed_)?mutex$", _mutex),
-    (r"std::atomic<", lambda value, read: shape_of(member(value, "_M_i", "_M_p"), read)),
+    (r"std::atomic<", _inside("_M_i", "_M_p")),
     (exceptions.TYPES, _exception),
     (r"std::function<", _function),
-    (r"(&(mut )?|alloc::boxed::Box<)\(?dyn ", _trait_object),
-    (r"std::(\w+::)?array<", lambda value, read: shape_of(member(value, "_M_elems", "__elems_"), read)),
+    (r"(&(mut )?|alloc::(boxed::Box|rc::Rc|sync::Arc)<)\(?dyn ", _trait_object),
+    (r"std::(\w+::)?array<", _inside("_M_elems", "__elems_")),
     (r"std::unordered_(multi)?(map|set)<", _unordered),
+    (r"std::(\w+::)?(stack|queue|priority_queue)<", _inside("c")),
+    (r"std::filesystem::(\w+::)?path$", _inside("_M_pathname")),
+    (r"std::(\w+::)?bitset<", _bitset),
     (r"std::tuple<", _tuple),
     (r"std::(\w+::)?optional<", _optional),
     (r"std::(\w+::)?variant<", _variant),
@@ -274,5 +294,8 @@ _KNOWN: list[tuple[str, Callable[[Value, Reader], Shape]]] = [
     (r"std::collections::hash::\w+::Hash(Map|Set)<", _hash_table),
     (r"alloc::collections::btree::\w+::BTree(Map|Set)<", _b_tree),
     (r"alloc::(rc::Rc|sync::Arc)<", _counted),
-    (r"core::cell::\w*Cell<|std::sync::[\w:]+::(Mutex|RwLock)<|core::sync::atomic::Atomic", _cell),
+    (
+        r"core::cell::\w*Cell<|std::sync::[\w:]+::(Mutex|RwLock)<|core::sync::atomic::Atomic",
+        _inside("value", "data", "v"),
+    ),
 ]

@@ -48,6 +48,7 @@ class _Entry:
     is_delegated: bool = False  # the debugger tests the condition, which is much quicker
     watch: _Watch | None = None
     filter: str | None = None
+    is_start: bool = False  # it is for `--stop-on-entry`
     is_placed: bool = False  # its line has been told
 
     @property
@@ -56,6 +57,10 @@ class _Entry:
 
     def set_condition(self, condition: str | None) -> bool:
         return False not in [each.set_condition(condition) for each in self.traps]
+
+    def delete(self) -> None:
+        for each in self.traps:
+            each.delete()
 
     def described(self) -> Json:
         bound = self.trap.bound()
@@ -69,13 +74,12 @@ class Traps:
         self._backend = backend
         self._groups: dict[str, dict[object, _Entry]] = {}
         self._watchable: dict[str, _Watch] = {}
-        self._entry: Trap | None = None
 
     def set_lines(self, path: str, wanted: list[Json]) -> list[Json]:
         def create(line: int) -> _Entry:
             if path.endswith(".rs"):
                 return _Entry(break_at_rust_line(self._backend, path, line))
-            return _Entry([self._backend.break_at_line(path, line)])
+            return _Entry(self._backend.break_at_line(path, line))
 
         return self._replace(path, {each["line"]: each.get("condition") for each in wanted}, create)
 
@@ -91,19 +95,19 @@ class Traps:
             lambda name: _Entry(self._backend.break_at_function(FILTERS[name][1]), filter=name),
         )
 
-    def set_watches(self, ids: list[str]) -> list[Json]:
-        def create(data_id: str) -> _Entry:
-            watch = self._watchable[data_id]
+    def set_watches(self, wanted: list[tuple[str, bool]]) -> list[Json]:
+        """Each is a `dataId`, and whether reads stop too."""
+
+        def create(key: tuple[str, bool]) -> _Entry:
+            watch, reads = self._watchable[key[0]], key[1]
             if watch.has_ended:
                 raise Problem("its function has returned")
-            held = [
-                each.watch.value for each in self._groups["watches"].values() if each.watch and not each.watch.has_ended
-            ]
+            held = [each.value for _, each in self._live_watches()]
             if sum(-(-each.size // _REGISTER_BYTES) for each in [*held, watch.value]) > _WATCH_REGISTERS:
                 raise Problem(f"the processor can watch only {_WATCH_REGISTERS * _REGISTER_BYTES} bytes in all")
-            return _Entry([self._backend.watch(watch.value)], watch=watch)
+            return _Entry([self._backend.watch(watch.value, reads=reads)], watch=watch)
 
-        return self._replace("watches", dict.fromkeys(ids), create)
+        return self._replace("watches", dict.fromkeys(wanted), create)
 
     def prepare_watch(self, expression: str, frame: Frame, seconds: float) -> str:
         speller = Speller(self._backend, frame)
@@ -114,24 +118,30 @@ class Traps:
         owner = self._owner(frame.thread, value.address)
         while data_id in self._watchable and self._watchable[data_id].has_ended:
             data_id += "'"  # The same address in a later call is another variable.
-        if data_id not in self._groups.get("watches", {}):
+        if all(each is not self._watchable.get(data_id) for _, each in self._live_watches()):
             self._watchable[data_id] = _Watch(expression, speller, value, text, owner)
         return data_id
 
     def changes(self) -> list[Json]:
-        """The function breakpoints that have found their line, and the watches whose function has returned."""
+        """`breakpoint` events: for function breakpoints that have found their line, and for watches that have ended."""
         unplaced = [each.described() for each in self._groups.get("functions", {}).values() if not each.is_placed]
-        changed = [each for each in unplaced if each["line"]]
-        for entry in self._groups.get("watches", {}).values():
-            if entry.watch and not entry.watch.has_ended and self._is_out_of_scope(entry.watch):
-                entry.trap.delete()
-                entry.watch.has_ended = True
-                warning = f"The watch on {entry.watch.expression} has ended: its function returned."
-                changed.append({"id": entry.trap.id, "verified": True, "warning": warning})
-        return changed
+        events = [{"reason": "changed", "breakpoint": each} for each in unplaced if each["line"]]
+        for trap, watch in self._live_watches():
+            if self._is_out_of_scope(watch):
+                trap.delete()
+                watch.has_ended = True
+                warning = f"The watch on {watch.expression} has ended: its function returned."
+                events.append(
+                    {"reason": "removed", "breakpoint": {"id": trap.id, "verified": True, "warning": warning}}
+                )
+        return events
+
+    def _live_watches(self) -> list[tuple[Trap, _Watch]]:
+        entries = self._groups.get("watches", {}).values()
+        return [(each.trap, each.watch) for each in entries if each.watch and not each.watch.has_ended]
 
     def stop_at_entry(self, function: str) -> None:
-        self._entry = self._backend.break_at_function(function)[0]
+        self._groups["start"] = {function: _Entry(self._backend.break_at_function(function), is_start=True)}
 
     def judge(self, thread: int, ids: tuple[int, ...]) -> Json | None:
         """The `stopped` event for a hit of these, or None if none of them wants to stop after all."""
@@ -141,9 +151,9 @@ class Traps:
         hits: list[int] = []
         for number in ids:
             entry = entries.get(number)
-            if self._entry and number == self._entry.id:
-                self._entry.delete()
-                self._entry = None
+            if entry and entry.is_start:
+                self._groups.pop("start", None)
+                entry.delete()
                 stop.setdefault("reason", "entry")
             elif entry is None or frame is None:
                 stop["reason"] = "breakpoint"  # It was set with the debugger's own command.
@@ -157,8 +167,7 @@ class Traps:
     def _replace(self, name: str, wanted: dict[Any, str | None], create: Callable[[Any], _Entry]) -> list[Json]:
         group = self._groups.setdefault(name, {})
         for key in group.keys() - wanted.keys():
-            for trap in group.pop(key).traps:
-                trap.delete()
+            group.pop(key).delete()
         answers: list[Json] = []
         for key, condition in wanted.items():
             try:

@@ -15,6 +15,7 @@ from .spelling import Effort, Speller
 _LISTED = Effort(chars=400, values=64)
 _PRINTED = Effort(chars=8192, values=256)
 _WHOLE = Effort(chars=16 << 20, values=1 << 22, seconds=5)
+_BYTES_IN_REGISTERS = 16
 _MADE_BY_THE_COMPILER = re.compile(r"__(func__|FUNCTION__|PRETTY_FUNCTION__|closure$|for_|(range|begin|end)\d)")
 
 Page = Callable[[int, int], "list[Json]"]
@@ -31,7 +32,7 @@ class Values:
     def scopes(self, frame: Frame, returned: Value | None) -> list[Json]:
         def locals_(start: int, count: int) -> list[Json]:
             listed = self._describe_all(_in_scope(frame)[start : start + count], frame)
-            if returned and not start:
+            if returned and not start and _is_rightly_read(returned, Speller(self._backend, frame)):
                 described = self.describe(returned, frame, "returned")
                 listed.append({**described, "presentationHint": {"kind": "returned"}})
             return listed
@@ -111,6 +112,13 @@ def _children(value: Value, speller: Speller, start: int) -> Iterator[tuple[str,
     elif isinstance(shape, Items):
         for index, (key, item) in enumerate(shape.starting_at(start), start):
             yield f"[{speller.brief(key) if key else index}]", item
+
+
+def _is_rightly_read(returned: Value, speller: Speller) -> bool:
+    """Both debuggers look for a result where C would put it. Rust spreads a small compound over other registers."""
+    if not speller.is_rust or returned.size > _BYTES_IN_REGISTERS:
+        return True
+    return returned.type_name.startswith("&") or not isinstance(returned.layout(), (Record, Items))
 
 
 def _has_children(shape: Shape) -> bool:
