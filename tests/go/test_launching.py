@@ -106,6 +106,8 @@ def test_one_of_several_programs_in_a_directory_and_a_build_error(zx):
     report = zx(f"launch one.go --set 'buildFlags=-tags special' --set showLog=true {BUILD}")
     assert pick(report, "exit_code", "output") == (0, "1\n")
     assert "showLog" in report["note"]
+    for setting in ("dlvFlags=3", """buildFlags='-tags "'"""):
+        zx.fails(f"launch one.go --set {setting}", "usage")
     assert "two.go:3:23: undefined: nonesuch" in zx.fails(f"launch two.go {BUILD}", "launch_failed")["message"]
 
 

@@ -3,6 +3,7 @@
 import json
 
 from support.driver import pick
+from support.processes import eventually
 
 BUILD = "--timeout 120"
 
@@ -234,8 +235,12 @@ def test_a_slow_step_survives_a_new_breakpoint_and_a_stuck_call_can_be_looked_at
     zx("input hello")
     assert pick(zx("wait"), "reason", "line") == ("step", 13)
 
-    hint = zx.fails("print --timeout 0.2 forever()", "timeout")["hint"]
-    assert "cannot recover" in hint
+    def hint_once_stuck():
+        """On a busy machine the deadline may come before the call has begun."""
+        hint = zx.fails("print --timeout 0.2 forever()", "timeout")["hint"]
+        return "cannot recover" in hint and hint
+
+    hint = eventually(hint_once_stuck)
     assert "`restart`" in hint
     assert zx("wait")["note"] == hint
     assert zx("print --thread 1 word")["value"] == '"hello"'

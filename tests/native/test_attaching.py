@@ -21,14 +21,24 @@ def test_by_name_and_outliving_the_daemon(zx, start, build, adapter):
     assert pick(stop, "reason", "blocked", "line") == ("attach", True, program.line["reading"])
     assert zx.another(session="second").send(f"attach {process.pid} --adapter {adapter}")["error"] == "permission"
     zx(f"break {program.at('read')}")
+    zx("watch handled")
     zx("continue --timeout 0")
 
     daemon = psutil.Process(zx("status")["daemon_pid"])
     helpers = daemon.children(recursive=True)
     daemon.kill()
     eventually(lambda: not any(is_alive(each.pid) for each in helpers))
-    assert process.communicate("x\n", timeout=60)[0] == "waiting\nread\n", "its breakpoint was taken out"
+    assert process.communicate("x\n", timeout=60)[0] == "waiting\nread\n", "its traps were taken out"
     assert process.returncode == 0
+
+
+@pytest.mark.parametrize("adapter", ["lldb"], indirect=True)
+def test_detaching_takes_a_watch_out(zx, start, build, adapter):
+    process = start_waiting(start, build("edges.c"))
+    zx(f"attach {process.pid} --adapter lldb --timeout 120")
+    zx("watch handled")
+    zx("detach")
+    assert process.communicate("x\n", timeout=60)[0] == "waiting\nread\n"
 
 
 def attach_to_gdbserver(zx, start, program, scene, options):
@@ -65,13 +75,8 @@ def test_lldb_works_with_gdbserver_or_says_that_it_cannot(zx, start, build, adap
     zx("kill")
 
 
-def test_a_killed_program_and_a_frozen_debugger(zx, launch, build):
+def test_a_frozen_debugger_and_a_killed_program(zx, launch, build):
     launch(f"{build('edges.c')} -b fill -- calm")
-    psutil.Process(zx("status")["processes"][0]["pid"]).kill()
-    zx.send("next")  # It is refused if the kill has been noticed already.
-    assert pick(zx("wait"), "state", "note") == ("exited", None), "the debugger is not blamed"
-
-    zx("run --timeout 120")
     state = zx("status")
     for child in psutil.Process(state["daemon_pid"]).children():
         if "zxrepl-watchdog" not in child.cmdline():
@@ -79,3 +84,8 @@ def test_a_killed_program_and_a_frozen_debugger(zx, launch, build):
     zx.fails("print --timeout 0.1 seed", "timeout")
     assert zx("kill")["state"] == "exited"
     eventually(lambda: not is_alive(state["processes"][0]["pid"]))
+
+    zx("run --timeout 120")
+    psutil.Process(zx("status")["processes"][0]["pid"]).kill()
+    zx.send("next")  # It is refused if the kill has been noticed already.
+    assert pick(zx("wait"), "state", "note") == ("exited", None), "the debugger is not blamed"

@@ -7,7 +7,7 @@ from support.driver import PROGRAMS, pick
 from support.processes import eventually
 
 
-def test_signals_stop_if_they_are_fatal_or_asked_for(zx, launch, build):
+def test_signals_stop_if_they_are_fatal_or_asked_for(zx, launch, build, adapter):
     program = build("edges.c")
     launch(f"{program} -b {program.at('handled')} -- signals")
     assert pick(zx("next"), "reason", "line") == ("step", program.line["caught"])
@@ -21,7 +21,11 @@ def test_signals_stop_if_they_are_fatal_or_asked_for(zx, launch, build):
         program.line["fatal"],
         "handled 2\n",
     )
+    if adapter == "gdb":
+        zx("raw generate-core-file core")
     assert pick(zx("continue"), "signal", "exit_code") == ("SIGTERM", None)
+    if adapter == "gdb":
+        assert launch(f"{program} --core core")["exception"]["type"] == "SIGTERM"
 
 
 def test_a_stack_overflow(zx, launch, build):
@@ -33,6 +37,7 @@ def test_a_stack_overflow(zx, launch, build):
 def test_frames_watches_and_the_debuggers_own_commands(zx, launch, build):
     program = build("edges.c")
     launch(f"{program} -b {program.at('deepest')} -- calm")
+    assert zx('print --frame 3 !strcmp(scene, "calm") + strlen(scene)')["value"] == "5", "no cast is needed"
     assert [zx(f"locals --frame {index}")["locals"]["n"] for index in (0, 1, 0, 2)] == ["1", "2", "1", "3"]
     old = zx("scopes")["scopes"][0]["ref"]
     zx("raw next")
@@ -121,6 +126,8 @@ def test_a_launch_that_fails(zx, launch, build, adapter):
     for setting in ("sourceMap=3", "initCommands=help"):
         zx.fails(f"{again} {program} --set {setting}", "usage")
     assert zx.value("seed") == "1"
+    mistaken = zx.send(f"""{again} {program} --timeout 120 --set 'initCommands=["bogus"]' -- calm""")
+    assert "bogus" in mistaken.get("message", mistaken.get("note"))
 
 
 def test_optimised_code_from_sources_that_have_moved(zx, launch, build):

@@ -61,7 +61,7 @@ void deaf(void) {
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
     puts("waiting");
-    getchar(); // @reading
+    handled = getchar(); // @reading
     puts("read"); // @read
 }
 

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import shlex
 import shutil
 from pathlib import Path
 
@@ -40,11 +39,10 @@ async def build(target: Target, directory: str) -> str:
         raise Failure("launch_failed", f"{target.argv0} must be built, and `go` is not on the PATH.")
     testing, package = is_test(target), Path(package_directory(target.program))
     executable = os.path.join(directory, f"{package.name}.test" if testing else Path(target.program).stem)
-    flags = target.settings.get("buildFlags", [])
     argv = [
         *([go, "test", "-c", "-vet=off"] if testing else [go, "build"]),
         *("-gcflags=all=-N -l", "-o", executable),
-        *(shlex.split(flags) if isinstance(flags, str) else map(str, flags)),
+        *target.settings["buildFlags"],
         *await asyncio.to_thread(_what_to_build, Path(target.program), package, testing),
     ]
     await run_builder(argv, str(package), target)

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shlex
 import shutil
 import subprocess
 
@@ -49,6 +50,7 @@ class Delve(StandardDebugger):
         target.settings = (self.config.launch if target.request == "launch" else self.config.attach) | target.settings
         if unknown := sorted(target.settings.keys() - _SETTINGS):
             target.notes.append(f"Delve has no use for {', '.join(unknown)}; it takes {' and '.join(_SETTINGS)}.")
+        target.settings = {name: _words(name, target.settings.get(name, [])) for name in _SETTINGS}
         await super().start()
 
     def start_request(self) -> tuple[str, Json]:
@@ -65,7 +67,7 @@ class Delve(StandardDebugger):
         if not command:
             raise Failure("launch_failed", "Delve (`dlv`) is not installed.", f"Install it: {self.install}")
         address = os.path.join(self.console.directory, "delve")
-        flags = ["--headless", "--api-version=2", f"--listen=unix:{address}", *target.settings.get("dlvFlags", [])]
+        flags = ["--headless", "--api-version=2", f"--listen=unix:{address}", *target.settings["dlvFlags"]]
         verb, *arguments = await self._subject()
         await self.start_server([*command, verb, *flags, *arguments])
         return await self.connect_when_listening(link, address)
@@ -120,6 +122,13 @@ class Delve(StandardDebugger):
             hint = "Start it with `--accept-multiclient` to be able to leave; `kill` ends it."
             raise Failure("unsupported", "This Delve ends the program that it launched when its client leaves.", hint)
         await super().detach()
+
+
+def _words(name: str, given: object) -> list[str]:
+    with contextlib.suppress(ValueError):
+        if isinstance(given, (str, list)):
+            return shlex.split(given) if isinstance(given, str) else [str(each) for each in given]
+    raise Failure("usage", f"`{name}` must be a list of flags, or one line of them.", f"Write `--set '{name}=-a -b'`.")
 
 
 def _command(env: dict[str, str], config: AdapterConfig) -> list[str]:

@@ -20,6 +20,7 @@ _SETTINGS = (
     "settings set use-color false",
     "settings set target.process.thread.step-avoid-regexp ''",  # The engine decides what a step stays out of.
 )
+_FAILED = re.compile(r"^\(lldb\) (.*)\nerror: (.*)", re.MULTILINE)
 _ECHO = re.compile(r"^(Running \w+Commands:|\(lldb\) .*)\n", re.MULTILINE)
 # lldb-dap aborts on a request that it does not know. These it knows in every version, or when it offers that.
 _ALWAYS_KNOWN = re.compile(
@@ -98,6 +99,7 @@ class LldbLink(NativeLink):
         if category == "stdout" and self.debugger.target.address:
             super().on_output(category, text)
         else:
+            self.debugger.target.notes += [f"`{line}` failed: {error}" for line, error in _FAILED.findall(text)]
             super().on_output("console", _ECHO.sub("", text))
 
     def give_up(self) -> str | None:
@@ -150,4 +152,7 @@ class Lldb(NativeDebugger):
             commands += [f"settings set target.{name}-path {path}" for name, path in streams.items()]
             commands.append(f"settings set target.disable-aslr {str(bool(given['disableASLR'])).lower()}")
             commands.append("settings set target.inherit-env false")
+        else:
+            # If the daemon dies, lldb-dap must outlive its next event, or its traps stay in the process.
+            commands.append("script import signal; signal.signal(signal.SIGPIPE, signal.SIG_IGN)")
         return given | {"initCommands": [*commands, *given.get("initCommands", [])], "stopOnEntry": True}

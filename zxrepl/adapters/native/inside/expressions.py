@@ -20,6 +20,9 @@ _PATH = (
 )
 _VARIANT = r"(?:\w+::)*[A-Z]\w*[a-z]\w*\b(?!\s*[({:.])"
 _PATH_IN_TEXT = re.compile(rf"{_LITERAL}|{_PATH}(?:\s*([=!]=)\s*({_LITERAL}|{_VARIANT}))?")
+# The C library seldom has debug information, and neither debugger then knows what these return.
+_STRING_FUNCTION = re.compile(rf"{_LITERAL}|(?<![\w.>:])(?:(strn?(?:case)?cmp|memcmp)|(strlen)|(strstr|strr?chr))\(")
+_CASTS: dict[int | None, str] = {1: "(int) ", 2: "(unsigned long) ", 3: "(char *) "}
 _STEP = re.compile(r"(?:\.|->)(\w+)|\[([^][]+)\]")
 
 
@@ -43,6 +46,8 @@ class Evaluator:
         except Problem as problem:
             has_run = re.search("interrupted|signaled", str(problem))
             simpler = expression if has_run else _PATH_IN_TEXT.sub(self._as_literal, expression)
+            if "unknown return type" in str(problem):
+                simpler = _STRING_FUNCTION.sub(lambda found: _CASTS.get(found.lastindex, "") + found[0], simpler)
             if simpler == expression:
                 raise
         return self._frame.evaluate(simpler, self._seconds)
@@ -99,8 +104,9 @@ class Evaluator:
         if value is None and "this" in named:
             value = self._walk(named["this"], f"->{name}")
         if value is None and (is_container or "[" in steps):
+            value = next((each.value for each in self._frame.globals() if each.name == name), None)
             with contextlib.suppress(Problem):
-                value = self._frame.evaluate(name, self._seconds)  # A global.
+                value = value or self._frame.evaluate(name, self._seconds)  # It may be another file's.
         return self._walk(value, steps)
 
     def _walk(self, value: Value | None, steps: str) -> Value | None:

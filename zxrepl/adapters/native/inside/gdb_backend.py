@@ -153,6 +153,7 @@ def _register_text(frame: Any, register: Any) -> str:
 class GdbBackend(Backend):
     def __init__(self) -> None:
         self.is_local = True
+        self.is_unread_core = False
         self._is_running = False
         self._stop: Any = None
         self._status: int | None = None
@@ -298,6 +299,8 @@ class GdbBackend(Backend):
             _run("interrupt")
 
     def new_halts(self) -> list[Halt] | None:
+        if self.is_unread_core:
+            return self._halts_in_core()
         if self._stop is None or self.is_running:
             return None
         (event, thread), self._stop, self._frames = self._stop, None, {}
@@ -313,6 +316,15 @@ class GdbBackend(Backend):
             _run(step.command + " &")
             return None
         return [Halt(thread)]
+
+    def _halts_in_core(self) -> list[Halt]:
+        """Loading one is no stop to gdb."""
+        self.is_unread_core = False
+        try:
+            name = signal.Signals(int(gdb.convenience_variable("_siginfo")["si_signo"])).name
+        except (gdb.error, TypeError, ValueError):
+            return []
+        return [self._signalled(gdb.selected_thread().global_num, name)]
 
     def _signalled(self, thread: int, name: str) -> Halt:
         name = next((usual for usual, own in _OWN_SIGNAL_NAMES.items() if own == name), name)
@@ -358,6 +370,7 @@ class GdbAgent(Agent):
             inferior.arguments = line
         for command in commands:
             _run(command)
+        self._gdb.is_unread_core = bool(inferior.connection and inferior.connection.type == "core")
         gdb.dap.events.inferior_running = False  # Before version 17 it takes a core dump to be running.
         super().__init__(self._gdb, is_local=is_local)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import time
 from typing import Any
 
 import lldb
@@ -15,6 +16,7 @@ from .names import bare_function_name, without_abi_tags
 
 _NO_RESULT = 0x1001  # the error code of an expression that worked, and has no value
 _NO_ROW = 0xFFFFFFFF
+_HALTING_SECONDS = 1
 _MOVING = (lldb.eStateRunning, lldb.eStateStepping)
 _MACH_SIGNALS = {"EXC_BAD_ACCESS": "SIGSEGV", "EXC_BAD_INSTRUCTION": "SIGILL", "EXC_ARITHMETIC": "SIGFPE"}
 
@@ -131,6 +133,8 @@ class LldbBackend(Backend):
         self._hit_counts: dict[int, int] = {}
         self._last_hits: set[tuple[int, int]] = set()
         self._returned: Value | None = None
+        if hasattr(debugger, "SetDestroyCallback"):
+            debugger.SetDestroyCallback(self._on_abandoned)
 
     @property
     def pid(self) -> int:
@@ -368,4 +372,14 @@ class LldbBackend(Backend):
         return result
 
     def leave(self, *, kill: bool) -> None:
+        self._target.DeleteAllWatchpoints()  # lldb would leave them set, and the next write would end the program.
         _check(self._process.Kill() if kill else self._process.Detach())
+
+    def _on_abandoned(self, debugger_id: int) -> None:
+        """The daemon has died, and lldb-dap is about to detach by itself."""
+        if self._target.GetNumWatchpoints():
+            give_up = time.monotonic() + _HALTING_SECONDS
+            # It refuses to halt the process until it has heard that it runs.
+            while self.is_running and self._process.Stop().Fail() and time.monotonic() < give_up:
+                time.sleep(0.01)
+            self._target.DeleteAllWatchpoints()
