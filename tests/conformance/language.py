@@ -25,7 +25,7 @@ class Feature(enum.Enum):
     ASYNC_TASKS = "`async-backtrace`"
     CALLS = "Calls in expressions"
     STUCK_CALLS = "Recovers from a call that never returns"
-    WATCH = "`watch`"
+    WATCH = "`watch` on a local"
     SIGNALS = "`catch signal`"
     REGISTERS = "`registers`"
     MEMORY = "`memory`"

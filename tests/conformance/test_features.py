@@ -54,6 +54,7 @@ def check_lone_step(tour, reply):
 
 
 def check_watch(tour, reply):
+    assert pick(reply, "watch", "condition") == ("sum", "sum > 0")
     expected = tour.zx.value("sum + i * i")
     stop = tour.zx("continue")
     assert pick(stop, "reason", "breakpoint", "function") == (
@@ -86,7 +87,7 @@ def test_each_works_or_is_unsupported(tour):
             zx.fails(line, "unsupported")
     zx(f"until {tour.at('call')}")
     if tour.has(Feature.WATCH):
-        check_watch(tour, zx("watch sum"))
+        check_watch(tour, zx("watch sum if sum > 0"))
     else:
         zx.fails("watch sum", "unsupported")
     assert zx("dap threads")["body"]["threads"]

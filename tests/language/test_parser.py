@@ -59,6 +59,7 @@ def test_both_ways_to_scope_a_command():
         ("wait --timeout nan", "usage", "wait"),
         ("wait --until-output (", "usage", "wait"),
         ("next --until-changed x --timeout 1", "usage", "`next --timeout 1 ...`"),
+        ("watch total --if 'total > 70'", "usage", "`watch --if 'total > 70' ...`"),
         ("reproducer", "usage", "help reproducer"),
     ],
 )

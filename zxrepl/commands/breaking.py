@@ -10,7 +10,7 @@ from zxrepl.engine.breakpoints import Breakpoint
 from zxrepl.language import limits, replies
 from zxrepl.language.arguments import misuse
 from zxrepl.language.errors import Failure
-from zxrepl.language.locations import parse_location
+from zxrepl.language.locations import parse_location, split_condition
 
 
 def describe(call: Call, breakpoint: Breakpoint, *, with_code: bool = False) -> replies.Breakpoint:
@@ -72,6 +72,8 @@ async def break_(
 
 @handles("watch")
 async def watch(call: Call, expression: str, reads: bool, condition: str | None, hit: int | None) -> replies.Breakpoint:
+    if not condition:
+        expression, condition = split_condition(expression)
     call.live()
     frame = await call.frame()
     process = frame.thread.process

@@ -1,6 +1,5 @@
 """Starting and ending programs."""
 
-import re
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -15,6 +14,7 @@ from zxrepl.engine.run import Run
 from zxrepl.engine.session import Start
 from zxrepl.language.arguments import misuse
 from zxrepl.language.errors import Failure
+from zxrepl.language.locations import split_condition
 from zxrepl.language.replies import RunReport
 
 
@@ -119,10 +119,9 @@ def _stops_at_once(run: Run, start: Start) -> bool:
 
 async def _breakpoints(call: Call, run: Run, texts: list[str]) -> list[Breakpoint]:
     found = []
-    for text in texts:
-        location, *condition = re.split(r"\s+if\s+", text, maxsplit=1)
+    for location, condition in map(split_condition, texts):
         found.append(await breakpoint_at(call, location, run))
-        found[-1].condition = condition[0] if condition else None
+        found[-1].condition = condition
     return found
 
 

@@ -16,6 +16,12 @@ class Location(NamedTuple):
     function: str | None = None
 
 
+def split_condition(text: str) -> tuple[str, str | None]:
+    """`WHAT if COND` as its two parts."""
+    what, *condition = re.split(r"\s+if\s+", text, maxsplit=1)
+    return what, next(iter(condition), None)
+
+
 def parse_location(text: str, *, whole_file: bool = False) -> Location:
     """With `whole_file`, a file with no line is a place too."""
     if found := _FILE_AND_LINE.fullmatch(text):

@@ -12,7 +12,7 @@ from zxrepl.language.words import Scanner
 
 # zxdb's way to scope one command: `thread 2 frame 1 print x`.
 _SCOPE_PREFIX = re.compile(r"\s*(process|pr|thread|t|frame|f)\s+(p?[0-9]+)\s+(?=[a-zA-Z])")
-_OPTION_AT_END = re.compile(r"\s(--[a-z-]+)\s+[\w.]+\s*$")
+_OPTION_AT_END = re.compile(r"""\s(--[a-z-]+)\s+(?:[\w.]+|'[^']*'|"[^"]*")\s*$""")
 
 
 def parse_line(line: str, home: str | None = None) -> Invocation:

@@ -83,7 +83,7 @@ COMMANDS = (
         Breakpoint,
         "watch subtotal",
         (
-            argument("expression", Kind.EXPRESSION, "EXPR", "What to watch."),
+            argument("expression", Kind.EXPRESSION, "EXPR", "What to watch. `if COND` may follow, as after `break`."),
             flag("--reads", "Stop when it is read, too."),
             option("--if COND", Kind.WORD, "Stop only when this is true.", name="condition"),
             HIT,
