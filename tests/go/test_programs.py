@@ -198,6 +198,7 @@ def test_watches(zx):
         watch = zx("watch due")["id"]
         assert pick(zx("continue"), "breakpoint", "locals") == (watch, {"n": str(n), "due": str(n * 2)})
         assert "has ended" in zx("continue")["note"]
+        assert [each["id"] for each in zx("breakpoints")["breakpoints"]] == [1]
         if n == 1:
             zx("continue")
     watch = zx("watch --reads calls")["id"]

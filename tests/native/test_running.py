@@ -55,7 +55,7 @@ def test_frames_watches_and_the_debuggers_own_commands(zx, launch, build):
         "cell changed from 1 to 2.",
     )
     assert zx("finish")["note"] == "The watch on cell has ended: its function returned."
-    assert all("has ended" in each["message"] for each in zx("breakpoints")["breakpoints"] if "watch" in each)
+    assert [each for each in zx("breakpoints")["breakpoints"] if "watch" in each] == []
     zx(f"until {program.at('changed')}")
     zx("watch --reads cell")
     assert pick(zx("continue"), "reason", "function", "note") == ("watchpoint", "fill", None)

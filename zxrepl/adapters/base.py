@@ -21,6 +21,7 @@ A link may also use these additions, each announced by a capability or simply pr
 - After `stepOut`, a local whose `presentationHint.kind` is "returned" is the value that came back.
 - `name` in a `thread` event; `blocked` in a thread; `total` in the answer to `variables`.
 - `warning` in a breakpoint that is verified, yet deserves a word.
+- A `breakpoint` event with the reason "removed" ends a watch whose variable is gone. No other kind is ever removed.
 - In a value that the debugger cut short: `textReference`, which `zxrepl.text` exchanges for the whole `text`.
 - `supportsSteppingFrames`: steps take a `frameId` to step in and stay in the user's code, unless given `libraries`;
   and `zxrepl.resumeStep` goes on with the step that the last stop cut short.

@@ -268,6 +268,10 @@ class Session:
                 run.end_process(process, body.get("exitCode"))
             case "process", {"systemProcessId": pid}:
                 process.pid = pid
+            case "breakpoint", {"reason": "removed", "breakpoint": {"id": native_id}}:
+                named = process.bindings.keys_of(native_id)
+                for ended in [each for each in self.breakpoints.listed() if each.watch and each.key in named]:
+                    self.remove_breakpoint(ended)
             case "breakpoint", {"breakpoint": dict(described)} if run.is_adopted:
                 binding.hear(process, self.breakpoints, described, self._on_bound)
 
