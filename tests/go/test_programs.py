@@ -39,7 +39,7 @@ def test_ten_thousand_goroutines_are_one_small_reply(zx):
         }
         """,
     )
-    stop = zx(f"launch crowd.go {BUILD}")
+    stop = zx(f"launch crowd.go --env GOTRACEBACK=none {BUILD}")  # Or it ends with 7 MB of stacks.
     assert pick(stop, "reason", "thread", "line", "blocked") == ("exception", 1, 24, None)
     assert pick(stop["exception"], "type", "message") == ("fatal error", "all goroutines are asleep - deadlock!")
     reply = zx("stack --all")
