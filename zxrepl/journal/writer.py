@@ -54,14 +54,15 @@ class FileJournal(Journal):
         self.ended: str | None = None  # why, once it has
         self.masker = Masker()
         self.environment: set[tuple[str, str]] = set()  # every variable seen, for a reproducer to leave out
-        self._unwritten: list[Record] = []
+        self._unencoded: list[Record] = []
+        self._unwritten: list[str] = []
         self._last_env: dict[str, str] = {}
         self._fd: int | None = None
         self._timer: asyncio.TimerHandle | None = None
 
     def add(self, record: Record) -> None:
         if not self.ended:
-            self._unwritten.append(record)
+            self._unencoded.append(record)
 
     def keep_out(self, env: dict[str, str], line: str = "") -> None:
         self.masker.learn(secrets.in_command(line))
@@ -72,10 +73,10 @@ class FileJournal(Journal):
             self.masker.learn(secrets.in_environment(env))
 
     def flush(self) -> None:
+        self._encode_records()
         if not self._unwritten:
             return
-        records, self._unwritten = self._unwritten, []
-        data = self._masked_lines(records).encode()
+        data, self._unwritten = "".join(self._unwritten).encode(), []
         if self.bytes + len(data) > limits.JOURNAL_BYTES:
             self.ended = f"it reached its limit of {limits.JOURNAL_BYTES // limits.MIB} MiB"
             data = as_lines([{"kind": "end", "why": self.ended}]).encode()
@@ -90,9 +91,14 @@ class FileJournal(Journal):
             log.warning("The journal ends here: %s", error)
 
     def flush_soon(self) -> None:
-        """A step goes idle five times, and writing at each would cost it twice what one write before its reply does."""
-        if self._unwritten and not self._timer:
-            self._timer = asyncio.get_running_loop().call_later(_FLUSH_SECONDS, self._flush_on_time)
+        """The engine has asked the debugger something, as a rule, so encoding now delays nobody.
+
+        Writing waits: a step goes idle five times, and a write at each costs twice what one before its reply does.
+        """
+        if self._unencoded:
+            loop = asyncio.get_running_loop()
+            loop.call_soon(self._encode_records)  # Behind the task that sends the question.
+            self._timer = self._timer or loop.call_later(_FLUSH_SECONDS, self._flush_on_time)
 
     def _flush_on_time(self) -> None:
         self._timer = None
@@ -101,6 +107,11 @@ class FileJournal(Journal):
     def close(self) -> None:
         self.flush()
         self.ended = self.ended or "the session was shut down"
+
+    def _encode_records(self) -> None:
+        if self._unencoded:
+            records, self._unencoded = self._unencoded, []
+            self._unwritten.append(self._masked_lines(records))
 
     def _masked_lines(self, records: list[Record]) -> str:
         text, before = as_lines(records), self.masker.places
