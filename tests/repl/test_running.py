@@ -67,6 +67,20 @@ def test_input_output_and_ctrl_c(zx, prompt, tmp_path):
     eventually(lambda: not is_alive(process["pid"]))
 
 
+def test_a_password_is_never_shown(zx, prompt):
+    zx.write("login.py", "import getpass\nprint(len(getpass.getpass()), input('Name? '))\n")
+    repl = prompt("login.py")
+    repl.enter("c")
+    repl.see_at_cursor("Password:")
+    repl.press("sesame")
+    repl.see_at_cursor("Password: ******")
+    repl.press("\r")
+    repl.see_at_cursor("Name?")
+    repl.press("Ana\r")
+    repl.see("Name? Ana\n6 Ana")
+    assert b"sesame" not in repl.written
+
+
 def test_a_person_and_an_agent_share_a_session(orders, prompt):
     agent = orders.another("agent")
     repl = prompt()

@@ -2,6 +2,7 @@ import re
 import zipfile
 
 import pytest
+from support.processes import eventually
 
 from zxrepl.journal import secrets
 from zxrepl.journal.masking import Masker
@@ -44,6 +45,39 @@ def test_secrets_are_masked_everywhere_and_the_file_still_replays(zx, monkeypatc
     status, replies = zx.shell_json("--replay", "app.zxr")
     assert (status, replies[3]["value"]) == (0, "'Bearer " + "*" * 21 + "'")
     assert zx("reproducer open app.zxr")["code"] == "return header"
+
+
+def test_a_password_that_is_typed_to_the_program(zx):
+    zx.write("login.py", "import getpass\nname = input('Name: ')\nprint(name, len(getpass.getpass()))\n")
+    zx("launch login.py --timeout 0")
+    for question, answer in (("Name: ", "wilhelmina"), ("Password: ", "open-sesame")):
+        eventually(lambda: zx("output --from 0")["output"].endswith(question))  # noqa: B023
+        zx(f"input {answer}")
+    assert zx("wait")["exit_code"] == 0
+    assert "wilhelmina 11" in zx("output --from 0")["output"]
+    with open(zx("reproducer status")["journal"]) as journal:
+        assert "sesame" not in journal.read()
+    zx("reproducer generate login.zxr")
+    assert "input wilhelmina" in contents("login.zxr")
+    assert "input ***********" in contents("login.zxr")
+    assert "sesame" not in contents("login.zxr")
+
+
+@pytest.mark.parametrize(
+    ("question", "is_secret"),
+    [
+        ("Password: ", True),
+        ("[sudo] password for ana:", True),
+        ("Your API key? ", True),
+        ("Card PIN> ", True),
+        ("Password file: ", False),
+        ("Checking the password... ", False),
+        ("SHIPPING: ", False),
+        ("", False),
+    ],
+)
+def test_questions_that_ask_for_a_secret(question, is_secret):
+    assert secrets.is_asked_for(question) is is_secret
 
 
 def test_without_sources(orders):

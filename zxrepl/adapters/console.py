@@ -70,6 +70,11 @@ class Console:
         self.drain()
         return self.output.read(0, 1500, tail=True)[1].decode(errors="replace").strip()
 
+    def question(self) -> str:
+        """The line that the program has left unfinished."""
+        self.drain()
+        return self.output.read(0, _LINE_BYTES, tail=True)[1].rpartition(b"\n")[2].decode(errors="replace")
+
     def type(self, line: str | None, *, then_end: bool) -> None:
         if self._stdin:
             raise Failure("unsupported", f"The program reads its input from {self._stdin}.")

@@ -37,7 +37,7 @@ async def output(call: Call, start: int) -> replies.Output:
 
 @handles("input")
 async def input_(call: Call, text: str | None, eof: bool) -> replies.Reply:
-    call.session.outside.look("input", run=call.run().number, line=text if eof else text or "", eof=eof)
+    call.session.outside.look("input", run=call.run().number, typed=text if eof else text or "", eof=eof)
     return {}
 
 

@@ -49,6 +49,7 @@ class Daemon:
         self._viewers = Viewers(Dispatcher(self.session), self.world)
         self.world.tell, self.world.on_output, self.world.run_command = outside.hear, self._on_output, self._run_command
         self.world.on_environment = self._recorder.journal.keep_out
+        self.world.on_answer = self._recorder.journal.keep_out_answer
         self.session.events.listeners.append(self._on_event)
         self._session_file = SessionFile(self.paths.saved)
         self._last_context = directory, dict(os.environ)

@@ -29,6 +29,7 @@ class LiveWorld:
         self.tell: Callable[[Json], None] = lambda news: None
         self.on_output: Callable[[Output], None] = lambda output: None
         self.on_environment: Callable[[dict[str, str]], None] = lambda env: None
+        self.on_answer: Callable[[str, str], None] = lambda question, answer: None
         self.run_command: Callable[..., Awaitable[Json]] | None = None
         self.current: Debuggee | None = None
         self.has_started = False  # whether any program was ever asked for
@@ -182,8 +183,10 @@ class LiveWorld:
         console.drain()
         console.output.add(text.encode(errors="replace"))
 
-    def _look_input(self, run: int, line: str | None, eof: bool) -> None:
-        self._run(run).console.type(line, then_end=eof)
+    def _look_input(self, run: int, typed: str | None, eof: bool) -> None:
+        console = self._run(run).console
+        self.on_answer(console.question(), typed or "")
+        console.type(typed, then_end=eof)
 
     def _look_watch_output(self, run: int, watch: int, **details: Any) -> None:
         self._run(run).watch_output(watch, **details)

@@ -40,6 +40,18 @@ def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(spelled)) or (name.isupper() and name.endswith("_KEY"))
 
 
+def is_asked_for(question: str) -> bool:
+    """Whether a program's unfinished line asks for a secret. Its terminal cannot tell us: that never echoes."""
+    return question.rstrip().endswith((":", "?", ">")) and (
+        is_secret_name(question) or "PIN" in _WORDS.findall(question)
+    )
+
+
+def in_answer(question: str, answer: str) -> Iterator[Secret]:
+    if is_asked_for(question):
+        yield from _worth_hiding(answer)
+
+
 def in_environment(env: Mapping[str, str]) -> set[Secret]:
     found = {value for name, value in env.items() if is_secret_name(name) and not _is_a_file(value)}
     found |= {url[1] for value in env.values() if "://" in value and (url := _PASSWORD_IN_URL.search(value))}

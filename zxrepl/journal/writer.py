@@ -35,6 +35,9 @@ class Journal:
     def keep_out(self, env: dict[str, str], line: str = "") -> None:
         """Never write the secrets of this environment, or of this command."""
 
+    def keep_out_answer(self, question: str, answer: str) -> None:
+        """Never write what was typed to the program, if it had asked for a secret."""
+
     def flush(self) -> None:
         pass
 
@@ -71,6 +74,9 @@ class FileJournal(Journal):
             if len(self.environment) < _MOST_VARIABLES:
                 self.environment.update(env.items())
             self.masker.learn(secrets.in_environment(env))
+
+    def keep_out_answer(self, question: str, answer: str) -> None:
+        self.masker.learn(secrets.in_answer(question, answer))
 
     def flush(self) -> None:
         self._encode_records()

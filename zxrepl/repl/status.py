@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from rich.text import Text
 
+from zxrepl.journal import secrets
 from zxrepl.render.text import Json, fit, join, muted, plain
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧"
@@ -46,6 +47,10 @@ class Status:
             return False
         seconds = time.monotonic() - max(self.running_since, self.work.began)
         return bool(self.unfinished_line) or seconds > self.work.grace
+
+    @property
+    def takes_a_secret(self) -> bool:
+        return self.takes_input and secrets.is_asked_for(self.unfinished_line)
 
     def set_running(self, is_running: bool) -> None:
         self.running_since = (self.running_since or time.monotonic()) if is_running else None

@@ -27,6 +27,7 @@ from prompt_toolkit.layout.processors import (
     BeforeInput,
     ConditionalProcessor,
     HighlightIncrementalSearchProcessor,
+    PasswordProcessor,
 )
 from prompt_toolkit.output import ColorDepth
 from prompt_toolkit.output.vt100 import Vt100_Output
@@ -91,6 +92,7 @@ class Terminal(Screen):
             self._buffer,
             lexer=LineLexer(status, self._aliases),
             input_processors=[
+                ConditionalProcessor(PasswordProcessor(), Condition(lambda: status.takes_a_secret)),
                 BeforeInput(self._prompt),
                 HighlightIncrementalSearchProcessor(),
                 ConditionalProcessor(AppendAutoSuggestion(), ~has_completions),
@@ -168,7 +170,7 @@ class Terminal(Screen):
         self.show([join(plain(PROMPT, "prompt"), first), *(join(muted(_CONTINUATION), each) for each in rest)])
 
     def echo_input(self, line: str) -> None:
-        self.stream(f"{line}\n")
+        self.stream("\n" if self._status.takes_a_secret else f"{line}\n")
 
     def refresh(self) -> None:
         self._app.invalidate()
