@@ -72,6 +72,15 @@ def test_a_wide_sticky_view_with_no_colour(zx, prompt, configure):
     assert {(cell.fg, cell.bg) for cell in cells} == {("default", "default")}
 
 
+def test_a_sticky_view_fits_a_small_terminal(zx, prompt):
+    zx.write("chatty.py", "def chat(a, b, c, d, e):\n" + "    print(a)\n" * 20 + "chat(1, 2, 3, 4, 5)\n")
+    repl = prompt("chatty.py", "-b", "12", columns=50, rows=12)
+    for line, number in (("sticky", 1), ("c", 12), ("n", 13)):
+        repl.enter(line)
+        repl.until(lambda: f"chatty.py:{number}" in repl.screen.row(0) and repl.cursor_line == PROMPT)  # noqa: B023
+    assert any("13" in row and "print(a)" in row for row in repl.lines)
+
+
 def test_a_deep_stack_and_a_crowded_frame(zx, prompt):
     crowd = "; ".join(f"v{number:02} = {number}" for number in range(50))
     zx.write(

@@ -11,6 +11,8 @@ def test_completion_knows_the_context(orders, prompt):
     for typed, completed in {
         "unti": "until",
         "reproducer gen": "reproducer generate",
+        "help reproducer gen": "help reproducer generate",
+        "catch signal sigse": "catch signal SIGSEGV",
         "launch --stop": "launch --stop-on-entry",
         "launch lib/m": r"launch lib/my\ helpers.py",
         "break line_": "break line_total",

@@ -7,6 +7,7 @@ import asyncio
 import contextlib
 import os
 import re
+import signal
 from collections.abc import AsyncGenerator, Iterable
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
@@ -54,19 +55,24 @@ class LineCompleter(Completer):
         typed, offers = "", Offers()
         with contextlib.suppress(TimeoutError):
             if piece.end > len(line):
-                typed, offers = await asyncio.wait_for(self._offers(piece, line[piece.start :]), _PATIENCE_SECONDS)
+                typed, offers = await asyncio.wait_for(self._offers(piece, line), _PATIENCE_SECONDS)
         for text in _matching(typed, offers)[:_MOST_OFFERS]:
             name = text.rstrip()
             shown = name[name.rstrip("/").rfind("/") + 1 :] if "/" in typed else name
             meta = fit(plain(offers[text]), _WIDEST_DESCRIPTION).plain
             yield Completion(text, -len(typed), display=visible(shown), display_meta=meta)
 
-    async def _offers(self, piece: Piece, typed: str) -> tuple[str, Offers]:
+    async def _offers(self, piece: Piece, line: str) -> tuple[str, Offers]:
         """The end of the line that is to be replaced, and what with."""
         command, parameter = piece.command, piece.parameter
-        if piece.role == "verb" or (parameter and parameter.kind is Kind.COMMAND):
+        earlier, typed = line[: piece.start].split(), line[piece.start :]
+        if piece.role == "verb":
             return typed, self._commands(typed)
         assert command
+        if parameter and parameter.kind is Kind.COMMAND:
+            if earlier[-1] in GROUPS:
+                typed = line[line.rindex(earlier[-1], 0, piece.start) :]
+            return typed, self._commands(typed)
         if piece.role == "option" or not parameter:
             return typed, _options(command, keywords=piece.role != "option")
         if parameter.kind in (Kind.EXPRESSION, Kind.TARGET) or parameter.name == "address":
@@ -75,6 +81,8 @@ class LineCompleter(Completer):
             return typed, await self._locations(typed, whole_files=command.name in ("list", "edit"))
         if parameter.kind in (Kind.PATH, Kind.DIRECTORY, Kind.REPRODUCER) or parameter.name == "args":
             return typed, await in_thread(lambda: _paths(typed, parameter.kind))
+        if command.name == "catch" and "signal" in earlier:
+            return typed, {f"{each.name} ": signal.strsignal(each) or "" for each in signal.Signals}
         return typed, await self._ids(command, parameter)
 
     def _commands(self, typed: str) -> Offers:

@@ -22,6 +22,7 @@ _MOST_CHILDREN = 20
 _INSTRUCTIONS = 4
 _SHORT_VALUE = 60
 _ROWS_BELOW_A_STICKY_VIEW = 4
+_FEWEST_SOURCE_ROWS = 3
 _ABOUT_THE_STOP = ("reason", "breakpoint", "exception", "returned", "note")
 
 
@@ -95,17 +96,20 @@ class View:
         is_sticky = self.is_sticky and "rows" not in report
         if is_sticky:
             most = max(self._screen.height // 4, 3)
-            notes += self._recent_output()
-            rest = len([*stops.run_report(report, page, None, most), *notes]) + _ROWS_BELOW_A_STICKY_VIEW
-            listing = await self._whole_function(report, max(self._screen.height - rest, 3))
+            taken = len([*stops.run_report(report, page, None, most), *notes]) + _ROWS_BELOW_A_STICKY_VIEW
+            free = self._screen.height - taken
+            recent = self._recent_output(free - _FEWEST_SOURCE_ROWS)
+            notes += recent
+            listing = await self._whole_function(report, max(free - len(recent), 1))
         else:
             most, listing = _MOST_LOCALS, await self._around(report, self._context_lines)
         self._screen.show([*stops.run_report(report, page, listing, most), *notes], at_top=is_sticky)
         if "stop" in report and not report.get("past"):
             self.last_stop = report["stop"]
 
-    def _recent_output(self) -> list[Text]:
+    def _recent_output(self, most: int) -> list[Text]:
         lines = [*self._screen.recent_output, *filter(None, [self._status.unfinished_line])]
+        del lines[: max(len(lines) - most, 0)]
         return [fit(join(muted("  │ "), line.expandtabs()), self._screen.page.width) for line in lines]
 
     async def _around(self, report: Json, margin: int) -> Json | None:
