@@ -80,6 +80,13 @@ def test_questions_that_ask_for_a_secret(question, is_secret):
     assert secrets.is_asked_for(question) is is_secret
 
 
+def test_a_secret_that_is_typed_as_a_command(orders):
+    orders.fails("open-sesame", "unknown_command")
+    orders("reproducer generate slip.zxr --redact open-sesame")
+    assert "sesame" not in contents("slip.zxr")
+    assert orders.shell_json("--replay", "slip.zxr")[0] == 0
+
+
 def test_without_sources(orders):
     orders("list")
     orders("next")

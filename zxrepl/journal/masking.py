@@ -7,6 +7,7 @@ from typing import Any
 
 from zxrepl.journal.secrets import SHORTEST, Secret
 from zxrepl.language.replies import NAMED_BY_THE_PROGRAM
+from zxrepl.language.table import BY_WORD
 
 _SHORTEST_PIECE = 4
 _KEPT = "\r\n/"  # So that a masked source still has its lines, and a masked path its last name.
@@ -52,7 +53,7 @@ class Masker:
         return bool(self._ends) and (any(end in encoded for end in self._ends) or bool(_EXCERPT.search(encoded)))
 
     def mask(self, data: Any, key: str = "") -> Any:
-        if key == "line" and isinstance(data, str) and (verb := _VERB.match(data)):
+        if key == "line" and isinstance(data, str) and (verb := _VERB.match(data)) and _is_a_command(verb[0]):
             return verb[0] + self.mask_text(data[verb.end() :])
         if key in NAMED_BY_THE_PROGRAM and isinstance(data, dict):
             return {self.mask_text(name): self.mask(item) for name, item in data.items()}
@@ -84,6 +85,11 @@ class Masker:
             self.places += bool(text[start:end].strip("*" + _KEPT))
             characters[start:end] = [_star(each, by_bytes=is_excerpt) for each in text[start:end]]
         return "".join(characters)
+
+
+def _is_a_command(words: str) -> bool:
+    """A replay needs a command's name. Any other first word may be a password, typed to us by mistake."""
+    return " ".join(words.split()) in BY_WORD
 
 
 def _star(character: str, *, by_bytes: bool) -> str:
