@@ -12,14 +12,13 @@ import collections
 import contextlib
 import contextvars
 import queue
-import re
 import sys
 import threading
 import time
 from types import FrameType
 from typing import Any, Callable, Dict
 
-from . import breakpoints, frames
+from . import breakpoints, crashes, frames
 from .jobs import Interrupted, Job
 from .pydevd_names import (
     EXCEPTION_TYPE_UNHANDLED,
@@ -119,14 +118,8 @@ class Control:
             return self._pass(thread)
         if details["postMortem"]:
             self._last_uncaught = exception
-        try:
-            message = str(exception)
-        except Exception:
-            message = ""
-        if "test" in details:
-            message = re.sub(r"\x1b\[[0-9;]*m", "", message)  # pytest colours its diffs for the terminal.
-        stop = {"reason": "exception", "exception": {"type": type(exception).__name__, "message": message[:10_000]}}
-        return self._park(thread, None, Parking(frames.stack_from(None, traceback), exception), {**stop, **details})
+        stack, stop = crashes.explain(exception, traceback, details)
+        return self._park(thread, None, Parking(stack, exception), stop)
 
     def stop_in(self, frame: FrameType) -> None:
         """The program has asked for a stop."""

@@ -29,15 +29,29 @@ def outwards(frame: FrameType | None) -> Iterator[FrameType]:
 
 def stack_from(frame: FrameType | None, traceback: types.TracebackType | None = None) -> Stack:
     """With a traceback, the frames that the exception has already left come first."""
-    left = []
     if traceback is not None:
         frame = traceback.tb_frame.f_back
+    stack = _unwound(traceback) + [(each, each.f_lineno) for each in outwards(frame)]
+    while stack and is_launcher(stack[-1][0]):
+        stack.pop()
+    return _shown(stack)
+
+
+def left_before(stack: Stack, traceback: types.TracebackType | None) -> Stack:
+    """The frames that an earlier exception unwound, and that this stack lacks."""
+    known = {frame for frame, _ in stack}
+    return _shown([each for each in _unwound(traceback) if each[0] not in known])
+
+
+def _unwound(traceback: types.TracebackType | None) -> Stack:
+    left = []
     while traceback is not None:
         left.append((traceback.tb_frame, traceback.tb_lineno))
         traceback = traceback.tb_next
-    stack = left[::-1] + [(each, each.f_lineno) for each in outwards(frame)]
-    while stack and is_launcher(stack[-1][0]):
-        stack.pop()
+    return left[::-1]
+
+
+def _shown(stack: Stack) -> Stack:
     return [(each, line or each.f_code.co_firstlineno) for each, line in stack if not is_debuggers(each)]
 
 
