@@ -127,6 +127,41 @@ def test_an_uncaught_exception_stops_in_the_users_frame(zx, python):
     assert (ended["exit_code"], ended["output"]) == (1, plain.stderr)
 
 
+def test_an_exception_group_stops_where_its_first_member_was_raised(zx):
+    zx.write(
+        "tasks.py",
+        """
+        import asyncio
+        async def fetch(page):
+            raise KeyError(page)
+        async def section(pages):
+            async with asyncio.TaskGroup() as group:
+                for page in pages:
+                    group.create_task(fetch(page))
+        async def main():
+            async with asyncio.TaskGroup() as group:
+                group.create_task(section([7, 8]))
+        asyncio.run(main())
+        """,
+    )
+    stop = zx("launch tasks.py")
+    assert stop["exception"] == {"type": "KeyError", "message": "7", "function": "fetch"}
+    assert pick(stop, "function", "line", "locals") == ("fetch", 3, {"page": "7"})
+    assert stop["callers"] == ["section tasks.py:5", "main tasks.py:9", "<module> tasks.py:11"]
+    assert "the first of 2 exceptions in the ExceptionGroup" in stop["note"]
+    assert zx.value("__exception__.exceptions[0].exceptions[1]") == "KeyError(8)"
+    assert zx("continue")["exit_code"] == 1
+
+
+def test_a_breakpoint_after_the_module_is_the_modules_and_the_reply_says_so(zx):
+    zx.write("echo.py", "import sys\nprint(sys.argv[1:])\n")
+    ended = zx("launch -m echo -b echo.py:2")
+    assert ended["output"] == "['-b', 'echo.py:2']\n"
+    assert "put `-b echo.py:2` before `-m`" in ended["note"]
+    assert "note" not in zx("launch -m echo -b localhost:8000")
+    assert zx.fails("break 2", "usage")["hint"] == "Write FILE:LINE."
+
+
 def test_endless_recursion_is_the_programs_own(zx):
     zx.write("down.py", "def down(n):\n    return down(n + 1)\ndown(0)\n")
     stop = zx("launch down.py")

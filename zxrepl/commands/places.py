@@ -19,15 +19,26 @@ async def find_file(call: Call, name: str | None, run: Run | None = None) -> str
         return await _find_recorded_file(call, name)
     run = run or call.session.run
     if name is None:
-        with contextlib.suppress(Failure):
-            if run is call.session.run and (path := (await call.frame()).path):
-                return path
-        last = call.session.last_start
-        name = run.program if run else last and last.target.get("program")
-        if not name:
-            raise Failure("usage", "There is no current file for a bare line number.", "Write FILE:LINE.")
+        return await _current_file(call, run)
     found: str = await call.session.outside.ask("find_file", call.env, name=name, cwd=call.cwd, run=run and run.number)
     return found
+
+
+async def _current_file(call: Call, run: Run | None) -> str:
+    with contextlib.suppress(Failure):
+        if run is call.session.run and (path := (await call.frame()).path):
+            return path
+    last = call.session.last_start
+    if program := run.program if run else last and last.target.get("program"):
+        try:
+            path = await find_file(call, program, run)
+            (run or call).sources.length(path)
+        except Failure as failure:
+            if failure.code != "not_found":  # As a module and a binary are, when sought as source.
+                raise
+        else:
+            return path
+    raise Failure("usage", "There is no current file.", "Write FILE:LINE.")
 
 
 async def _find_recorded_file(call: Call, name: str | None) -> str:

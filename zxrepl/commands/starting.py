@@ -1,5 +1,7 @@
 """Starting and ending programs."""
 
+import itertools
+import re
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -9,6 +11,7 @@ from zxrepl.commands.moving import continue_, pause_program
 from zxrepl.commands.places import breakpoint_at
 from zxrepl.commands.report import run_report
 from zxrepl.commands.waiting import report_when_settled
+from zxrepl.dap.framing import Json
 from zxrepl.engine.breakpoints import Breakpoint
 from zxrepl.engine.run import Run
 from zxrepl.engine.session import Start
@@ -78,6 +81,8 @@ def last_launch(call: Call, **changes: Any) -> Start:
 async def _start(call: Call, start: Start, breaks: list[str], timeout: float, until_output: str | None) -> RunReport:
     session = call.session
     run = await begin_run(call, start, lambda run: _breakpoints(call, run, breaks))
+    if call.invocation.command.name == "launch":
+        run.notes += _misplaced_breakpoints(start.target)
     if call.invocation.command.name != "run":
         # A launch.json configuration may turn out to attach.
         is_joined = run.attached and start.target["request"] == "launch"
@@ -110,6 +115,16 @@ async def begin_run(call: Call, start: Start, place: Callable[[Run], Awaitable[l
         raise
     run.notes += describe_surprises(expected)
     return run
+
+
+def _misplaced_breakpoints(target: Json) -> list[str]:
+    """A module may well have a `-b` of its own, but not one that names a line of Python."""
+    words = target.get("args", []) if "module" in target else []
+    return [
+        f"All that follows the module is its own: to stop there, put `{flag} {place}` before `-m`."
+        for flag, place in itertools.pairwise(words)
+        if flag in ("-b", "--break") and re.search(r"\.py:\d", place)
+    ]
 
 
 def _stops_at_once(run: Run, start: Start) -> bool:
