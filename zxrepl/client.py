@@ -137,20 +137,21 @@ class Connection:
                 # That daemon left while we were idle, or refused the request for its size and has said so.
                 reply = self._read_line() or _RETRY
             else:
-                reply = self.receive()
+                # A reset, unlike a plain end, shows that the daemon went before it had read the request.
+                reply = self.receive(if_reset=_RETRY)
             if not reply.startswith(_RETRY):
                 return reply
             self.close()
         raise Unreachable("The daemon keeps leaving.", f"See {self.paths.log}.")
 
-    def receive(self) -> bytes:
+    def receive(self, if_reset: bytes = b"") -> bytes:
         """The next line, however long it takes, for as long as the daemon shows signs of life."""
-        if line := self._read_line():
+        if line := self._read_line(if_reset):
             return line
         self.close()
         raise Unreachable("The daemon died.", f"`run` starts the program again. Its log is {self.paths.log}.")
 
-    def _read_line(self) -> bytes:
+    def _read_line(self, if_reset: bytes = b"") -> bytes:
         stream, searched = self._socket, 0
         while stream and (end := self._unread.find(b"\n", searched)) < 0:
             searched = len(self._unread)
@@ -160,6 +161,8 @@ class Connection:
                 if not self._is_alive():
                     raise self._frozen() from None
                 continue
+            except ConnectionResetError:
+                return if_reset
             except OSError:
                 return b""
             if not data:

@@ -1,6 +1,7 @@
 import os
 import select
 import signal
+import socket
 import stat
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,8 @@ import pytest
 from support.driver import ZXREPL, pick
 from support.processes import eventually, freeze, is_alive
 from support.sockets import RawClient
+
+from zxrepl.client import Paths
 
 
 def kill_daemon(zx, how=signal.SIGKILL):
@@ -54,6 +57,17 @@ def test_a_call_in_progress_says_that_the_daemon_died(zx):
         next(each for each in follower if each["event"] == "command")
         kill_daemon(zx)
         assert pick(waiting.result(), "error", "message") == ("daemon", "The daemon died.")
+
+
+def test_a_request_that_a_dying_daemon_never_read_goes_to_the_next(zx):
+    with socket.socket(socket.AF_UNIX) as dying, ThreadPoolExecutor() as threads:
+        dying.bind(Paths().socket)
+        dying.listen()
+        waiting = threads.submit(zx, "get-state")
+        with dying.accept()[0] as peer:
+            peer.recv(1, socket.MSG_PEEK)
+            dying.close()
+        assert waiting.result()["state"] == "idle"
 
 
 def test_a_frozen_daemon_is_reported_and_left_alone(orders):
