@@ -48,10 +48,12 @@ for name, source in sources.items():
     exec(compile(source, "/<zxrepl>/" + name + ".py", "exec"), vars(module))
 sys.modules["_zxrepl.agent"].install_in_running_debugger()
 """
+# Each comes after those that it imports.
 _AGENT_MODULES = (
     "pydevd_names",
     "values",
     "frames",
+    "crashes",
     "tasks",
     "jobs",
     "breakpoints",
