@@ -105,3 +105,26 @@ def test_no_step_or_breakpoint_is_lost(zx, python):
     assert lines_of(zx, "continue", "finish", "continue") == [28, 28, 36]
     assert zx("threads")["threads"][1]["name"].startswith("Thread-1")
     eventually(lambda: zx("threads")["threads"][1]["state"] == "stopped")
+
+
+def test_the_programs_mocks_and_the_debugger_never_meet(zx, python):
+    zx.write(
+        "mocks.py",
+        """
+        import contextlib
+        from unittest import mock
+        def double(n):
+            result = n * 2
+            return result
+        names = "time.sleep time.monotonic json.dumps json.loads threading.Thread builtins.open os.stat".split()
+        with contextlib.ExitStack() as stack:
+            mocks = [stack.enter_context(mock.patch(name, side_effect=OSError)) for name in names]
+            double(2)
+        print([name for name, each in zip(names, mocks) if each.called])
+        """,
+    )
+    assert zx(f"launch mocks.py --python {python} -b 4 --timeout 60")["locals"] == {"n": "2"}
+    assert zx("break 5")["verified"]
+    assert pick(zx("continue"), "line", "locals") == (5, {"n": "2", "result": "4"})
+    assert zx("finish")["returned"] == "4"
+    assert pick(zx("continue"), "exit_code", "output") == (0, "[]\n")

@@ -256,3 +256,10 @@ def test_a_debugpy_without_the_private_names_is_driven_the_public_way(zx):
     zx("set subtotal = None")
     assert zx("continue")["exception"]["type"] == "TypeError"
     assert zx("continue")["exit_code"] == 1
+
+
+def test_gevent_support_takes_the_public_way(zx):
+    zx.copy("orders.py")
+    report = zx("launch orders.py --env GEVENT_SUPPORT=True -b 26 --timeout 60")
+    assert (report["line"], report["locals"]["subtotal"]) == (26, "67.0")
+    assert "public way" in report["note"]

@@ -181,6 +181,8 @@ def _import_debugger(debugpy_directory: str, *, is_alone: bool = True) -> Any:
         _load_package("debugpy", debugpy_directory)
         try:
             _load_package("_zxrepl", _HERE)
+            if os.environ.get("GEVENT_SUPPORT", "").lower() in ("1", "true", "yes"):
+                return None  # pydevd then keeps copies of `threading` and more, which the agent knows nothing of.
             importlib.import_module("debugpy._vendored.force_pydevd")
             return importlib.import_module("_zxrepl.session")
         except (ImportError, AttributeError):

@@ -6,12 +6,12 @@ import atexit
 import itertools
 import os
 import socket
-import threading
+import sys
 import time
 import types
 from typing import Any, Callable
 
-from . import agent, breakpoints, frames
+from . import agent, breakpoints, frames, insulation
 from .pydevd_names import pydev_monkey, pydevd, pydevd_command_line_handling
 
 _BOOTSTRAP = os.path.join(os.path.dirname(__file__), "bootstrap.py")
@@ -52,6 +52,7 @@ def start(stream: socket.socket, debugpy_directory: str, hello: Callable[[], dic
     pydevd.settrace(
         "zxrepl", port=1, suspend=False, patch_multiprocessing=True, notify_stdin=False, wait_for_ready_to_run=wait
     )
+    insulation.insulate_debugger()
 
 
 def _stop_tracing(debugger: Any) -> None:
@@ -80,7 +81,8 @@ def _route_children(arguments: list[str]) -> None:
 
 
 def before_first_line(module: str | None) -> None:
-    vars(threading)["_counter"] = itertools.count(1).__next__  # pydevd's threads have used up Thread-1.
+    # pydevd's threads have used up Thread-1.
+    vars(sys.modules["threading"])["_counter"] = itertools.count(1).__next__
     if agent.current and agent.current.wants_entry_stop:
         if module and (package := _package_to_import(module)):
             __import__(package)  # Not under the line-by-line tracing that looks for the first line.
