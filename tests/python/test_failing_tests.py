@@ -1,3 +1,4 @@
+import pytest
 from support.driver import pick
 
 PYTEST = """
@@ -67,7 +68,7 @@ def test_unittest_stops_at_each_failure(zx):
     )
     first = zx("launch -m unittest")
     assert (first["test"], first["line"], first["locals"]["total"]) == ("test_it.Sums.test_a", 5, "3")
-    assert pick(zx("continue"), "test", "line") == ("test_it.Sums.test_c (n=0)", 12)
+    assert pick(zx("continue"), "test", "line", "callers") == ("test_it.Sums.test_c (n=0)", 12, [])
     assert zx("continue")["exit_code"] == 1
 
 
@@ -76,3 +77,38 @@ def test_a_failures_message_is_plain_text(zx):
     message = zx("launch --timeout 60 -m pytest --color=yes")["exception"]["message"]
     assert "{'a': 1} != {'a': 3}" in message
     assert "\x1b" not in message
+
+
+def test_a_test_that_exits_has_failed(zx):
+    zx.write("test_exit.py", "import sys\ndef test_it():\n    status = 2\n    sys.exit(status)\n")
+    stop = zx("launch --timeout 60 -m pytest")
+    assert pick(stop, "test", "line", "locals") == ("test_exit.py::test_it", 4, {"status": "2"})
+    assert pick(stop["exception"], "type", "message") == ("SystemExit", "2")
+    assert zx("continue")["exit_code"] == 1
+
+
+@pytest.mark.parametrize("option", ["", "--doctest-continue-on-failure"])
+def test_a_doctest_says_what_went_wrong(zx, option):
+    zx.write(
+        "sums.py",
+        """
+        def half(n):
+            '''
+            >>> half(4)
+            3
+            '''
+            return n // 2
+        def inverse(n):
+            '''
+            >>> inverse(0)
+            1
+            '''
+            return 1 / n
+        """,
+    )
+    wrong = zx(f"launch --timeout 60 -m pytest --doctest-modules {option}")
+    assert (wrong["test"], wrong["exception"]["message"]) == ("sums.py::sums.half", ">>> half(4)\nExpected: 3\nGot: 2")
+    raised = zx("continue")
+    assert pick(raised, "test", "line", "locals") == ("sums.py::sums.inverse", 12, {"n": "0"})
+    assert raised["exception"]["type"] == "ZeroDivisionError"
+    assert zx("continue")["exit_code"] == 1

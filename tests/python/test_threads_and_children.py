@@ -200,3 +200,24 @@ def test_a_program_that_replaces_itself(zx):
     zx.write("second.py", "raise SystemExit(4)")
     assert zx("launch first.py -b second.py:1")["file"] == "second.py"
     assert zx("continue")["exit_code"] == 4
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_the_exception_that_ends_a_child_stops_it(zx, method):
+    zx.write(
+        "child.py",
+        f"""
+        import multiprocessing
+        def inverse(n):
+            return 1 / n
+        if __name__ == "__main__":
+            child = multiprocessing.get_context("{method}").Process(target=inverse, args=(0,))
+            child.start()
+            child.join()
+            print("status", child.exitcode)
+        """,
+    )
+    stop = zx("launch child.py --timeout 60")
+    assert pick(stop, "line", "locals", "post_mortem") == (3, {"n": "0"}, True)
+    assert (stop["exception"]["type"], stop["process"] != "p1") == ("ZeroDivisionError", True)
+    assert zx("continue --timeout 60")["output"].endswith("division by zero\nstatus 1\n")

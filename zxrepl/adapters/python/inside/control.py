@@ -114,7 +114,8 @@ class Control:
     def stop_at_exception(self, exception: BaseException, traceback: Any, details: Json) -> None:
         thread = threading.current_thread()
         repeated = details["postMortem"] and exception is self._last_uncaught
-        if repeated or thread in self._hosting or isinstance(exception, SystemExit):
+        is_plain_exit = isinstance(exception, SystemExit) and "test" not in details
+        if repeated or thread in self._hosting or is_plain_exit:
             return self._pass(thread)
         if details["postMortem"]:
             self._last_uncaught = exception

@@ -11,6 +11,7 @@ _LONGEST_MESSAGE = 10_000
 
 
 def explain(error: Any, traceback: Any, details: dict[str, Any]) -> tuple[frames.Stack, dict[str, Any]]:
+    message = details.pop("message", None)
     stack, stop = frames.stack_from(None, traceback), {"reason": "exception", **details}
     if details["postMortem"] and _is_group(error):
         # A group says only that something failed, in the frame that gathered it. Its members say what and where.
@@ -21,7 +22,7 @@ def explain(error: Any, traceback: Any, details: dict[str, Any]) -> tuple[frames
             error = error.exceptions[0]
             stack = frames.left_before(stack, error.__traceback__) + stack
     try:
-        message = str(error)
+        message = message or str(error)
     except Exception:
         message = ""
     if "test" in details:

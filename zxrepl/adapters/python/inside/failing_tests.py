@@ -11,12 +11,13 @@ from . import agent, frames
 _PLUGINS = "PYTEST_PLUGINS"
 
 
-def _stop(test: str, error: BaseException, traceback: Any) -> None:
+def _stop(test: str, error: BaseException, traceback: Any, message: str | None = None) -> None:
     frames.blame_program(error)
     if agent.current and isinstance(error, RecursionError):
         agent.current.debugger.enable_tracing()  # Python has switched off the tracer that overflowed.
     if agent.current and agent.current.debugger.break_on_uncaught_exceptions:
-        agent.current.control.stop_at_exception(error, traceback, {"postMortem": True, "test": test})
+        details = {"postMortem": True, "test": test, "message": message}
+        agent.current.control.stop_at_exception(error, traceback, details)
 
 
 def watch_unittest() -> None:
@@ -63,6 +64,21 @@ pytest_load_initial_conftests.pytest_impl = {"tryfirst": True}  # type: ignore[a
 
 def pytest_exception_interact(node: Any, call: Any) -> None:
     error = call.excinfo.value
-    if type(error).__name__ == "CollectError" and error.__cause__:
-        error = error.__cause__
-    _stop(node.nodeid, error, call.excinfo.tb if error is call.excinfo.value else error.__traceback__)
+    if type(error).__name__ == "MultipleDoctestFailures":
+        error = error.failures[0]
+    kind = type(error).__name__
+    if kind == "CollectError" and error.__cause__:
+        _stop(node.nodeid, error.__cause__, error.__cause__.__traceback__)
+    elif kind == "UnexpectedException" and type(error).__module__ == "doctest":
+        _stop(node.nodeid, error.exc_info[1], error.exc_info[2])
+    elif kind == "DocTestFailure":
+        _stop(node.nodeid, error, call.excinfo.tb, message=_mismatch(error))
+    else:
+        _stop(node.nodeid, error, call.excinfo.tb)
+
+
+def _mismatch(failure: Any) -> str:
+    """The exception's own text only names the doctest."""
+    example = failure.example
+    expected, got = (text.strip() or "nothing" for text in (example.want, failure.got))
+    return f">>> {example.source}Expected: {expected}\nGot: {got}"

@@ -31,7 +31,10 @@ def stack_from(frame: FrameType | None, traceback: types.TracebackType | None = 
     """With a traceback, the frames that the exception has already left come first."""
     if traceback is not None:
         frame = traceback.tb_frame.f_back
-    stack = _unwound(traceback) + [(each, each.f_lineno) for each in outwards(frame)]
+    stack = _unwound(traceback)
+    # A frame is in both while its `with` block hands the exception to a context manager, as `subTest` does.
+    unwound = {each for each, _ in stack}
+    stack += [(each, each.f_lineno) for each in outwards(frame) if each not in unwound]
     while stack and is_launcher(stack[-1][0]):
         stack.pop()
     return _shown(stack)

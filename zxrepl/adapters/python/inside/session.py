@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import functools
 import itertools
 import os
 import socket
@@ -48,6 +49,7 @@ def start(stream: socket.socket, debugpy_directory: str, hello: Callable[[], dic
     pydevd.settrace_forked = settrace_forked
     pydevd.TIMEOUT_FAST = 0.002
     _route_children(["child", address, debugpy_directory])
+    _watch_multiprocessing()
     breakpoints.trace_whole_library()
     pydevd.settrace(
         "zxrepl", port=1, suspend=False, patch_multiprocessing=True, notify_stdin=False, wait_for_ready_to_run=wait
@@ -80,6 +82,20 @@ def _route_children(arguments: list[str]) -> None:
     pydevd_command_line_handling.setup_to_argv = lambda *_, **__: [_BOOTSTRAP, *arguments]
 
 
+def _watch_multiprocessing() -> None:
+    """A `Process` catches the exception that ends it, only to print it. There is no hook but that printing."""
+    traceback = sys.modules["traceback"]
+    print_exc = traceback.print_exc
+
+    @functools.wraps(print_exc)
+    def stop_and_print(*arguments: Any, **options: Any) -> Any:
+        if sys._getframe(1).f_globals.get("__name__") == "multiprocessing.process" and (error := sys.exc_info()[1]):
+            _stop_at_uncaught(error)
+        return print_exc(*arguments, **options)
+
+    vars(traceback)["print_exc"] = stop_and_print
+
+
 def before_first_line(module: str | None) -> None:
     # pydevd's threads have used up Thread-1.
     vars(sys.modules["threading"])["_counter"] = itertools.count(1).__next__
@@ -96,9 +112,13 @@ def _package_to_import(module: str) -> str | None:
     return module if spec and spec.submodule_search_locations is not None else None
 
 
-def after_uncaught(error: BaseException) -> None:
+def _stop_at_uncaught(error: BaseException) -> None:
     frames.blame_program(error)
     if agent.current and agent.current.debugger.break_on_uncaught_exceptions and type(error) is not KeyboardInterrupt:
         agent.current.control.stop_at_exception(error, error.__traceback__, {"postMortem": True})
+
+
+def after_uncaught(error: BaseException) -> None:
+    _stop_at_uncaught(error)
     if agent.current:
         agent.current.debugger.disable_tracing()  # Else pydevd would report it again, as it leaves our frames.
