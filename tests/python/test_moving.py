@@ -44,6 +44,28 @@ def test_the_daemon_loops_and_reports_once(at_the_loop):
     assert "NameError" in zx("next --until nope")["note"]
 
 
+def test_a_change_is_looked_for_in_the_frame_where_the_steps_began(zx):
+    zx.write(
+        "alias.py",
+        """
+        def spoil(items):
+            prices = "another variable"
+            items[900] = -1
+            return prices
+        def main():
+            prices = list(range(1000))
+            spoil(prices)
+        main()
+        """,
+    )
+    zx("launch alias.py -b 7")
+    found = zx("step --until-changed prices")
+    assert pick(found, "function", "line") == ("spoil", 4)
+    before, after = found["note"].split(" to ")
+    assert before.startswith("prices changed from …896, 897, 898, 899, 900, 901")
+    assert after.startswith("…896, 897, 898, 899, -1, 901")
+
+
 def test_a_loop_is_bounded_by_its_timeout(zx):
     zx.write("spin.py", "n = 0\nwhile True:\n    n += 1\n")
     zx("launch spin.py --stop-on-entry")

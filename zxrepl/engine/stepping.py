@@ -15,6 +15,7 @@ from zxrepl.language.errors import Failure
 
 Resume = tuple[str, Json]
 _MOST_DETOURS = 500
+_NOTED_CHARS = 80
 
 
 @dataclass
@@ -28,6 +29,8 @@ class Goal:
     given_up: bool = False
     last_error: str | None = None
 
+    _home: tuple[str, int] | None = None  # the function and the depth at which `expression` had its first value
+
     @property
     def is_a_run(self) -> bool:
         """Whether more steps may follow the one in progress."""
@@ -36,12 +39,13 @@ class Goal:
     async def begin(self, inspector: LiveInspector, frame: Frame) -> None:
         if self.expression:
             self.first_value = await self._value(inspector, frame)
+        if self.first_value is not None:
+            self._home = frame.function, await inspector.depth(frame.thread) - frame.index
 
     async def is_reached(self, inspector: LiveInspector, frame: Frame) -> bool:
         """A name may well not exist at each step, so an expression that fails has just not come true yet."""
         if self.expression and (value := await self._value(inspector, frame)) not in (None, self.first_value):
-            before = "" if self.first_value is None else f" from {self.first_value:.80}"
-            inspector.stop.notes.append(f"{self.expression} changed{before} to {value:.80}.")
+            inspector.stop.notes.append(f"{self.expression} changed {_change(self.first_value, value or '')}.")
             return True
         try:
             if self.condition and await inspector.is_true(frame, self.condition):
@@ -57,6 +61,7 @@ class Goal:
 
     async def _value(self, inspector: LiveInspector, frame: Frame) -> str | None:
         assert self.expression
+        frame = await self._home_frame(inspector, frame)
         try:
             value = await inspector.evaluate(frame, self.expression)
         except Failure as failure:
@@ -65,10 +70,32 @@ class Goal:
         self.last_error = None
         return await inspector.whole_text(frame, value)
 
+    async def _home_frame(self, inspector: LiveInspector, top: Frame) -> Frame:
+        """In a function that the steps have entered, the same name is another variable, or none."""
+        if not self._home:
+            return top
+        function, depth = self._home
+        index = await inspector.depth(top.thread) - depth
+        callers = (await inspector.stack(top.thread, index + 1)).frames[index : index + 1] if index > 0 else []
+        return next((each for each in callers if each.function == function), top)
+
     def _note_error(self, failure: Failure) -> None:
         if failure.code != "evaluation":
             raise failure
         self.last_error = failure.message
+
+
+def _change(before: str | None, after: str) -> str:
+    """Of long values, the parts that differ."""
+    pairs = enumerate(zip(before or "", after, strict=False))
+    same = next((index for index, (old, new) in pairs if old != new), min(len(before or ""), len(after)))
+    start = same - _NOTED_CHARS // 4 if same > _NOTED_CHARS * 3 // 4 else 0
+
+    def part(text: str) -> str:
+        end = start + _NOTED_CHARS
+        return "…" * bool(start) + text[start:end] + "…" * (len(text) > end)
+
+    return f"to {part(after)}" if before is None else f"from {part(before)} to {part(after)}"
 
 
 @dataclass
