@@ -221,3 +221,23 @@ def test_the_exception_that_ends_a_child_stops_it(zx, method):
     assert pick(stop, "line", "locals", "post_mortem") == (3, {"n": "0"}, True)
     assert (stop["exception"]["type"], stop["process"] != "p1") == ("ZeroDivisionError", True)
     assert zx("continue --timeout 60")["output"].endswith("division by zero\nstatus 1\n")
+
+
+def test_a_stop_while_a_thread_is_starting_adds_nothing_to_the_output(zx):
+    zx.write(
+        "starting.py",
+        """
+        import threading
+        begun, go = threading.Event(), threading.Event()
+        class Slow(threading.Thread):
+            def _bootstrap(self):
+                begun.set()
+                go.wait()
+                super()._bootstrap()
+        threading.Thread(target=Slow().start).start()
+        begun.wait()
+        go.set()
+        """,
+    )
+    assert pick(zx("launch starting.py -b 10"), "line", "output") == (10, None)
+    assert pick(zx("continue"), "exit_code", "output") == (0, None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import pydevd
-from _pydev_bundle import pydev_monkey
+from _pydev_bundle import pydev_log, pydev_monkey
 from _pydevd_bundle import pydevd_comm_constants as commands
 from _pydevd_bundle import pydevd_command_line_handling, pydevd_dont_trace_files
 from _pydevd_bundle.pydevd_additional_thread_info import any_thread_stepping
@@ -30,6 +30,7 @@ __all__ = [
     "mark_as_debuggers",
     "mark_thread_suspended",
     "program_threads",
+    "pydev_log",
     "pydev_monkey",
     "pydevd",
     "pydevd_command_line_handling",
@@ -57,6 +58,7 @@ if pydevd.PYDEVD_USE_SYS_MONITORING:
     _require(pydevd.pydevd_sys_monitoring, "enable_code_tracing restart_events stop_monitoring update_monitor_events")
 else:
     _require(pydevd, "fix_top_level_trace_and_get_trace_func")
+_require(pydev_log, "critical")
 _require(pydev_monkey, "_get_python_c_args")
 _require(pydevd_command_line_handling, "setup_to_argv")
 _require(pydevd_dont_trace_files, "DONT_TRACE LIB_FILE")

@@ -13,10 +13,11 @@ import types
 from typing import Any, Callable
 
 from . import agent, breakpoints, frames, insulation
-from .pydevd_names import pydev_monkey, pydevd, pydevd_command_line_handling
+from .pydevd_names import pydev_log, pydev_monkey, pydevd, pydevd_command_line_handling
 
 _BOOTSTRAP = os.path.join(os.path.dirname(__file__), "bootstrap.py")
 _settrace_forked = pydevd.settrace_forked
+_log_critical = pydev_log.critical
 
 
 def start(stream: socket.socket, debugpy_directory: str, hello: Callable[[], dict[str, Any]], *, wait: bool) -> None:
@@ -47,6 +48,7 @@ def start(stream: socket.socket, debugpy_directory: str, hello: Callable[[], dic
     pydevd.set_global_debugger(None)  # One that has detached may still be winding down.
     pydevd.PyDB.connect = connect
     pydevd.settrace_forked = settrace_forked
+    pydev_log.critical = _log_unless_harmless
     pydevd.TIMEOUT_FAST = 0.002
     _route_children(["child", address, debugpy_directory])
     _watch_multiprocessing()
@@ -55,6 +57,12 @@ def start(stream: socket.socket, debugpy_directory: str, hello: Callable[[], dic
         "zxrepl", port=1, suspend=False, patch_multiprocessing=True, notify_stdin=False, wait_for_ready_to_run=wait
     )
     insulation.insulate_debugger()
+
+
+def _log_unless_harmless(message: str, *arguments: Any) -> None:
+    """At a halt, pydevd complains in the program's output of each thread that is just starting."""
+    if not str(message).startswith("thread._ident is None"):
+        _log_critical(message, *arguments)
 
 
 def _stop_tracing(debugger: Any) -> None:
