@@ -8,6 +8,7 @@ import itertools
 import os
 import socket
 import sys
+import threading
 import time
 import types
 from typing import Any, Callable
@@ -18,6 +19,7 @@ from .pydevd_names import pydev_log, pydev_monkey, pydevd, pydevd_command_line_h
 _BOOTSTRAP = os.path.join(os.path.dirname(__file__), "bootstrap.py")
 _settrace_forked = pydevd.settrace_forked
 _log_critical = pydev_log.critical
+_threading_globals = vars(threading)  # Taken before `insulation` puts a copy in the module's place.
 
 
 def start(stream: socket.socket, debugpy_directory: str, hello: Callable[[], dict[str, Any]], *, wait: bool) -> None:
@@ -105,8 +107,7 @@ def _watch_multiprocessing() -> None:
 
 
 def before_first_line(module: str | None) -> None:
-    # pydevd's threads have used up Thread-1.
-    vars(sys.modules["threading"])["_counter"] = itertools.count(1).__next__
+    _threading_globals["_counter"] = itertools.count(1).__next__  # pydevd's threads have used up Thread-1.
     if agent.current and agent.current.wants_entry_stop:
         if module and (package := _package_to_import(module)):
             __import__(package)  # Not under the line-by-line tracing that looks for the first line.
