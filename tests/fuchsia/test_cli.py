@@ -300,3 +300,30 @@ def test_what_only_the_console_and_ffx_can_tell(attached, fuchsia):
         (4000, ["dev.sys.pci.xhci"], True, True)
     ]
     assert "dev.sys.clock" in listing["output"]
+
+
+@pytest.mark.parametrize("is_paused", [False, True])
+def test_continue_resumes_a_thread_that_was_left_behind_in_another_process(attached, fuchsia, is_paused):
+    attached("attach echo_client.cm")
+    attached("pause -t 1002")
+    attached("continue 1002 --single-thread")
+    if is_paused:
+        attached("pause -t 2002")
+    assert 1005 in fuchsia.act()["stopped"]
+    attached("continue 2002")
+    assert fuchsia.act()["stopped"] == []
+
+
+def test_pausing_a_paused_process_while_another_one_steps(attached, fuchsia):
+    attached("attach echo_client.cm")
+    for request in ("pause -t 1002", "pause -t 2002", "next 1002", "pause -p 2000"):
+        attached(request)
+    assert attached.event("processStopped")["processId"] == 2000
+    assert fuchsia.act()["stopped"] == [1005, 2002, 2005]
+
+
+def test_continue_resumes_a_paused_process_while_another_one_steps(attached, fuchsia):
+    attached("attach echo_client.cm")
+    for request in ("pause -t 1002", "pause -t 2002", "next 1002", "continue 1002"):
+        attached(request)
+    assert fuchsia.act()["stopped"] == []

@@ -191,6 +191,13 @@ class Process(ZxdbLink):
                 process._tell("continued", {})
                 self.hub.background.run(process.do_continue({}))
 
+    async def release_left_behind(self) -> None:
+        """A process that runs may have threads that are stopped: since before we connected, or as one went on alone."""
+        if self.state == "running" and not self._untold:
+            threads = set(self.threads) if self.is_inherited else self._parked & self.threads
+            with self._letting_go(threads):
+                await self._resume_singly(threads)
+
     async def do_continue(self, arguments: Json) -> Json:
         if self._untold or not self.threads:
             return {}

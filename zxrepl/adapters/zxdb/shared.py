@@ -1,5 +1,6 @@
 """What the hub and the links of its processes answer alike."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
@@ -44,6 +45,9 @@ class ZxdbLink(Link):
             raise Failure("unsupported", "`disconnect` would quit zxdb.", _LEAVE_INSTEAD)
         if command == "variables" and arguments.keys() & {"start", "count"}:
             raise Failure("unsupported", "`start` and `count` can crash zxdb.", "Our own `variables` pages safely.")
+        if command == "zxdb.ReleaseLeftBehind":  # Ours. Its prefix keeps it from a server that is not zxdb.
+            await asyncio.gather(*(each.release_left_behind() for each in self.hub.roster.processes()))
+            return {}
         is_known = command in _ANSWERED or command.startswith("zxdb.")
         if not is_known or (command in _NEW and await self.hub.dialect.is_old()):
             raise Failure("unsupported", f"This zxdb would never answer `{command}`.")

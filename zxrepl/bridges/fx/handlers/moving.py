@@ -42,19 +42,18 @@ def detach(backend: Backend, request: Request) -> None:
 @handles("pause")
 def pause(backend: Backend, request: Request) -> None:
     """It always makes an event, even if the session was stopped already, because a script waits for one."""
-    is_of_thread = request.pid is None
-    scope = (
-        f"--thread {backend.thread(request.thread_id).number}" if is_of_thread else backend.process(request.pid).scope
-    )
-    with backend.ledger() as ledger:
-        ledger.is_pausing = True
-    try:
-        backend.run("pause", scope)
-    finally:
+    thread = backend.thread(request.thread_id) if request.pid is None else None
+    process = thread.process if thread else backend.process(request.pid)
+    if not process.is_stopped:
         with backend.ledger() as ledger:
-            ledger.is_pausing = False
+            ledger.is_pausing = True
+        try:
+            backend.run("pause", f"--thread {thread.number}" if thread else process.scope)
+        finally:
+            with backend.ledger() as ledger:
+                ledger.is_pausing = False
     with backend.ledger() as ledger:
-        if is_of_thread:
+        if thread:
             ledger.add("stopped", reason="pause", thread_id=request.thread_id)
         else:
             process = backend.process(request.pid, fresh=True)
@@ -65,14 +64,22 @@ def pause(backend: Backend, request: Request) -> None:
 @handles("continue")
 def continue_(backend: Backend, request: Request) -> Json:
     thread, alone = backend.thread(request.thread_id), bool(request.single_thread)
-    state = backend.state()
-    if state["state"] == "stopped" and (thread.process.is_stopped or not alone):
-        backend.run("continue", f"--thread {thread.number} --single-thread" * alone, _AT_ONCE)
-    elif state["adapter"] == "zxdb":
+    processes, state = backend.processes(), backend.state()
+    is_at_a_stop, is_zxdb = state["state"] == "stopped", state["adapter"] == "zxdb"
+    if not alone:
+        # While one process is in a step, another may be paused without being the session's stop.
+        scopes = [""] if is_at_a_stop else [each.scope for each in processes if each.is_stopped]
+        if is_zxdb:
+            with unless_unsupported():
+                backend.dap("zxdb.ReleaseLeftBehind", {})
+        for scope in scopes:
+            backend.run("continue", scope, _AT_ONCE)
+    elif is_at_a_stop and thread.process.is_stopped:
+        backend.run("continue", f"--thread {thread.number} --single-thread", _AT_ONCE)
+    elif is_zxdb:
         # It may be stopped all the same: since before we connected, or left behind by `--single-thread`.
-        arguments = {"threadId": thread.koid, **({"singleThread": True} if alone else {})}
         with contextlib.suppress(CommandError):
-            backend.dap("continue", arguments, thread.process, quiet=False)
+            backend.dap("continue", {"threadId": thread.koid, "singleThread": True}, thread.process, quiet=False)
     return dap_response("continue", {"allThreadsContinued": not alone})
 
 
