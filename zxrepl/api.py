@@ -21,6 +21,10 @@ class CommandError(Exception):
         self.message: str = reply["message"]
         self.hint: str | None = reply.get("hint")
 
+    def __reduce__(self) -> tuple[type[Self], tuple[Reply]]:
+        """A process pool pickles what its workers raise, and by default only the message would be passed back in."""
+        return type(self), (self.reply,)
+
 
 class Session:
     """One connection, for one thread at a time. Requests carry this process's environment."""

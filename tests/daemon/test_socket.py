@@ -1,4 +1,5 @@
 import json
+import pickle
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -121,6 +122,7 @@ def test_the_python_api(orders):
         with pytest.raises(zxrepl.CommandError, match="nothing") as raised:
             session.run("p nothing")
     assert raised.value.code == "evaluation"
+    assert pickle.loads(pickle.dumps(raised.value)).reply == raised.value.reply
     assert zxrepl.connect(orders.session.name, cwd="/").run("context")["file"].endswith("/work/orders.py")
 
 
