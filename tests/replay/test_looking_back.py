@@ -1,5 +1,9 @@
+import pytest
 from support.driver import pick
 from support.processes import eventually
+
+from zxrepl.engine.past import find_value
+from zxrepl.engine.stops import Frame, Value
 
 COUNTING = """
     def grow(items, n):
@@ -105,3 +109,27 @@ def test_a_stop_that_nobody_waited_for_has_its_locals(zx):
     eventually(lambda: zx("get-state")["state"] == "stopped")
     zx("continue")
     assert zx("back")["locals"]["total"] == "0"
+
+
+def test_history_has_the_present_value_after_a_change(orders):
+    orders("exec subtotal = 1.0")
+    assert [each["value"] for each in orders("history subtotal")["stops"]] == ["1.0"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "child", "path", "is_found"),
+    [
+        ("[]main.Setting", "[0]", "it[0]", True),
+        ("struct asset [3]", "[0]", "it[0]", True),
+        ("map[int]string", "5", "it[5]", True),
+        ("std::vector<Asset>", "[0]", "it[0]", True),
+        ("std::map<int, char [3]>", "[0]", "it[0]", False),
+        ("frozenset", "0", "it[0]", False),
+        ("Object", "content-type", "it['content-type']", True),
+        ("Item", "qty", "it['qty']", False),
+    ],
+)
+def test_a_subscript_means_what_it_does_in_the_language(kind, child, path, is_found):
+    inside = Value(child)
+    frame = Frame(None, 0, "main", None, None, True, locals=[Value("it", type=kind, children={0: inside})])
+    assert find_value(frame, path) is (inside if is_found else None)

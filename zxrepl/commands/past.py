@@ -11,7 +11,7 @@ from zxrepl.commands.call import Call, handles, needs_the_present
 from zxrepl.commands.report import run_report, stop_report
 from zxrepl.engine.past import PastInspector, find_value
 from zxrepl.engine.snapshots import read_recording
-from zxrepl.engine.stops import Stop
+from zxrepl.engine.stops import Stop, Value
 from zxrepl.language import limits, replies
 from zxrepl.language.errors import Failure
 from zxrepl.language.spec import Effect
@@ -148,11 +148,12 @@ def _forgotten(stops: list[Stop]) -> Failure:
 
 @handles("history")
 async def history(call: Call, expression: str | None, start: int | None) -> replies.History:
-    present = _present_stop(call)
+    present, now = _present_stop(call), None
     if expression and present and present.place and call.session.run and call.session.run.inspector:
         with contextlib.suppress(Failure):
-            await call.session.run.inspector.evaluate(present.place, expression.strip())
-    listed = [_describe(call, stop, expression) for stop in _stops(call) if stop.number >= (start or 0)]
+            now = await call.session.run.inspector.evaluate(present.place, expression.strip())
+    stops = [stop for stop in _stops(call) if stop.number >= (start or 0)]
+    listed = [_describe(call, stop, expression, now if stop is present else None) for stop in stops]
 
     def again(first: int) -> str:
         return f"history --start {first}" + (f" -- {expression.strip()}" if expression else "")
@@ -168,10 +169,10 @@ async def history(call: Call, expression: str | None, start: int | None) -> repl
     )
 
 
-def _describe(call: Call, stop: Stop, expression: str | None) -> replies.PastStop:
+def _describe(call: Call, stop: Stop, expression: str | None, now: Value | None) -> replies.PastStop:
     frame = stop.place
     described = cast(replies.PastStop, {"stop": stop.number, **(call.place(frame) if frame else {})})
-    if expression and frame and (value := find_value(frame, expression)):
+    if expression and frame and (value := now or find_value(frame, expression)):
         described["value"] = shown(value, limits.REPORT_VALUE_CHARS)
     return described
 

@@ -13,8 +13,9 @@ from zxrepl.language.replies import RunReport
 _NAME = r"[^\W\d][\w$]*|\$[\w$]*"
 _ROOT = re.compile(rf"(?:{_NAME})(?:@\d+)?")
 _STEP = re.compile(rf"""\s*(?:(?:\.|->)\s*({_NAME}|\d+)|\[\s*(\d+|'[^'\\]*'|"[^"\\]*")\s*\])""")
-# A debugger numbers the entries of these by position, which is not what a subscript means.
-_NOT_A_SEQUENCE = re.compile(r"map|set", re.IGNORECASE)
+# A debugger may number the entries of these by position, which is not what a subscript means. A type with a bracket,
+# such as `[]Asset` or `map[int]string`, is none of them.
+_NOT_A_SEQUENCE = re.compile(r"(?![^<]*\[)[^<]*(?:map|set)", re.IGNORECASE)
 
 
 @dataclass
@@ -101,9 +102,11 @@ def _child(parent: Value, member: str | None, subscript: str | None) -> Value | 
     if member:
         names = {member, f"__{member}"} if member.isdigit() else {member}
     elif subscript and subscript.isdigit():
-        names = set() if _NOT_A_SEQUENCE.search((parent.type or "").partition("<")[0]) else {subscript}
+        names = set() if _NOT_A_SEQUENCE.match(parent.type or "") else {subscript}
     else:
-        names = {f"{quote}{(subscript or '')[1:-1]}{quote}" for quote in "'\""}
+        # The keys of a JavaScript object are its members, and are listed without quotes.
+        quotes = ("",) if parent.type == "Object" else ("'", '"')
+        names = {f"{quote}{(subscript or '')[1:-1]}{quote}" for quote in quotes}
     children = list(parent.children.values())
     for child in children:
         if child.name in names or (subscript and child.name.removeprefix("[").removesuffix("]") in names):
