@@ -254,3 +254,15 @@ def test_a_record_is_one_line_whatever_it_holds(data):
         [],
     ):
         assert [json.loads(line) for line in as_lines(records).splitlines()] == records
+
+
+def test_rerun_ignores_decimal_addresses_and_masks_of_any_length(zx, monkeypatch):
+    monkeypatch.setenv("LEVEL", "3")
+    monkeypatch.setenv("A_SECRET", "ab/cdefg/h")
+    zx.write("ids.py", "import os\nprint(id(object()), 'LEVEL=' + os.environ['LEVEL'], os.environ['A_SECRET'], '*')\n")
+    zx("launch ids.py")
+    zx("reproducer generate ids.zxr")
+    assert zx.shell_json("--replay", "ids.zxr")[1][0]["output"].endswith(" LEVEL=* **/*****/* *\n")
+    assert zx("reproducer rerun ids.zxr")["commands"] == 1
+    zx.write("ids.py", (zx.directory / "ids.py").read_text().replace("'*'", "'§'"))
+    assert zx.fails("reproducer rerun ids.zxr", "diverged")["key"] == "output"

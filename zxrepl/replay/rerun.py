@@ -22,6 +22,10 @@ _VARY_BY_RUN = frozenset(
     {"pid", "daemon_pid", "socket", "session", "native_id", "address", "seq", "request_seq", "events", "more"}
 )
 _MOST_CLIENTS = 64
+_PARTS = re.compile(r"(?P<address>0x[0-9a-fA-F]{4,})|(?P<masked>\*(?:[*/]*\*)?)|(?P<number>[0-9]+)|.", re.DOTALL)
+# Where 64-bit Linux maps heaps and stacks. A `pthread_t` or Python's `id()` is such an address, in decimal.
+_ADDRESSES = range(1 << 46, 1 << 48)
+_STARS_OF_ANY_VALUE = 4  # Fewer may be the program's own, as in `a * b`.
 _HINT = "`reproducer open` shows the recorded run."
 
 
@@ -93,11 +97,18 @@ def _moved(records: list[Record], recorded: str, cwd: str) -> list[Record]:
 
 def _is_alike(recorded: str, now: str, pids: set[str]) -> bool:
     def loosened(found: re.Match[str]) -> str:
+        part = found[0]
         if found["address"]:
             return "0x[0-9a-fA-F]+"
         if found["masked"]:
-            return ".*?"
-        return r"\d+" if found[0] in pids else re.escape(found[0])
+            return ".*?" if part.count("*") >= _STARS_OF_ANY_VALUE else _short_mask(part)
+        is_address = found["number"] and len(part) < 20 and int(part) in _ADDRESSES
+        return r"\d+" if is_address or part in pids else re.escape(part)
 
-    pattern = re.sub(r"(?P<address>0x[0-9a-fA-F]{4,})|(?P<masked>\*{4,})|\d+|.", loosened, recorded, flags=re.DOTALL)
-    return re.fullmatch(pattern, now) is not None
+    return re.fullmatch(_PARTS.sub(loosened, recorded), now) is not None
+
+
+def _short_mask(stars: str) -> str:
+    """Matches those very stars, or an environment variable's value that they may hide."""
+    values = [value for value in os.environ.values() if len(value) == len(stars)]
+    return f"(?:{'|'.join(map(re.escape, {stars, *values}))})"
