@@ -1,8 +1,10 @@
+import os
 import re
+import signal
 import zipfile
 
 import pytest
-from support.processes import eventually
+from support.processes import eventually, is_alive
 
 from zxrepl.journal import secrets
 from zxrepl.journal.masking import Masker
@@ -220,3 +222,47 @@ def test_a_program_that_holds_its_environment(zx, monkeypatch):
     assert "incomplete" not in zx("reproducer generate app.zxr")
     assert "plain-value" not in contents("app.zxr")
     assert zx.shell_json("--replay", "app.zxr")[0] == 0
+
+
+def test_an_environment_variable_that_is_asked_for_by_name(zx, monkeypatch):
+    monkeypatch.setenv("A_SETTING", "plain-value")
+    zx.write("app.py", "import os\npass\n")
+    zx("launch app.py -b app.py:2")
+    for expression in ("os.environ['A_SETTING']", 'os.environ.get("A_SETTING", "")', "os.getenv('A_SETTING')"):
+        assert zx.value(expression) == "'plain-value'"
+    zx("reproducer generate app.zxr")
+    assert "plain-value" not in contents("app.zxr")
+    assert [each["value"] for each in zx.shell_json("--replay", "app.zxr")[1][1:]] == ["'***********'"] * 3
+
+
+@pytest.mark.parametrize("name", ["token[:14]", "self.api_keys[0]", "config['password'][2:-2]"])
+def test_a_part_of_a_secret(name):
+    assert list(secrets.in_variable(name, "'hunter2hunter2'")) == [Secret("hunter2hunter2")]
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("jdbc:mysql://db/shop?user=wilhelmina&password=open%20sesame", [Secret("open%20sesame")]),
+        ("GET /me?access_token=abc.def-123&page=123456789 HTTP/1.1", [Secret("abc.def-123")]),
+        ("'https://example.com/?api_key=abcdefgh…", [Secret("abcdefgh", is_cut=True)]),
+        ('f"https://example.com/?token={session_token}"', []),
+        ("while (more&&token=next_token())", []),
+    ],
+)
+def test_a_secret_in_the_query_of_a_url(text, found):
+    assert list(secrets.in_text(text)) == found
+
+
+def test_a_launch_line_stays_private_after_its_daemon_has_died(zx):
+    zx.write("app.py", "import os\nprint('REGION=' + os.environ['REGION'])\n")
+    zx("launch app.py --env REGION=eu-west --env A_TOKEN=made-up-1 -- --password made-up-2")
+    pid = zx("get-state")["daemon_pid"]
+    os.kill(pid, signal.SIGKILL)
+    eventually(lambda: not is_alive(pid))
+    zx("reproducer generate lost.zxr")
+    assert "REGION=*******" in contents("lost.zxr")
+    assert "eu-west" not in contents("lost.zxr")
+    assert zx("run")["output"] == "REGION=eu-west\n"
+    with open(zx("reproducer status")["journal"]) as journal:
+        assert "made-up" not in journal.read()

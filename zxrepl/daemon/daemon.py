@@ -64,6 +64,7 @@ class Daemon:
         shutil.rmtree(self.paths.scratch, ignore_errors=True)
         os.mkdir(self.paths.scratch, 0o700)
         if saved := self._session_file.read():
+            self._recorder.keep_out_of_start(saved["start"] or {})
             self.session.outside.hear({"what": "restored", "saved": saved})
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             loop.add_signal_handler(number, self._leaving.set)

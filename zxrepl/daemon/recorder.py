@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shlex
 import time
 
 from zxrepl.client import Paths
@@ -22,6 +23,11 @@ class Recorder:
         with contextlib.suppress(OSError), open(paths.journal, "rb") as earlier:
             if any(b'"topic":"start"' in line for line in earlier):
                 os.replace(paths.journal, self.previous)
+
+    def keep_out_of_start(self, start: Json) -> None:
+        """An earlier daemon's launch line comes back with its secrets in it."""
+        env = dict(pair.split("=", 1) for pair in start.get("variables", []))
+        self.journal.keep_out(env, shlex.join(["launch", *start.get("args", [])]))
 
     def status(self, session: Session) -> Recording:
         journal = self.journal

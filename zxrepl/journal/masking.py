@@ -28,10 +28,9 @@ _STRUCTURE = frozenset(
 
 class Masker:
     def __init__(self, patterns: Iterable[str] = (), environment: Iterable[Sequence[str]] = ()) -> None:
-        """A value of the `environment`, which is pairs, is masked where it stands next to its name."""
-        self._environment: dict[str, list[str]] = {}
+        self._environment: dict[str, set[str]] = {}
         for name, value in environment:
-            self._environment.setdefault(name, []).append(value)
+            self.learn_variable(name, value)
         self.secrets: set[Secret] = set()
         self.places = 0  # how many it has masked
         self._patterns = [re.compile(pattern) for pattern in patterns]
@@ -45,6 +44,10 @@ class Masker:
                 self._spellings[spelling] = secret.is_cut and secret.text.endswith(spelling)
                 ends = spelling[:_SHORTEST_PIECE], spelling[-_SHORTEST_PIECE:]
                 self._ends |= {json.dumps(end)[1:-1] for end in ends}
+
+    def learn_variable(self, name: str, value: str) -> None:
+        """An environment variable's value is masked where it stands next to its name."""
+        self._environment.setdefault(name, set()).add(value)
 
     def may_be_in(self, encoded: str) -> bool:
         """A quick test on JSON text, for sparing most records the slow one."""
@@ -65,9 +68,12 @@ class Masker:
             masked = {name: self.mask(item, name) for name, item in data.items()}
             named = isinstance(data.get("value"), str) and _ONLY_A_NAME.fullmatch(str(data.get("name")))
             if named and named[1] in self._environment:
-                masked["value"] = self.mask_text(f"{named[1]}={masked['value']}")[len(named[1]) + 1 :]
+                masked["value"] = self.mask_value_of(named[1], masked["value"])
             return masked
         return data
+
+    def mask_value_of(self, name: str, value: str) -> str:
+        return self.mask_text(f"{name}={value}")[len(name) + 1 :]
 
     def mask_text(self, text: str, *, is_excerpt: bool = False) -> str:
         spans = [found.span() for pattern in self._patterns for found in pattern.finditer(text) if found[0]]

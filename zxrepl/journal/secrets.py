@@ -24,6 +24,8 @@ _ASSIGNED = re.compile(
 _SPEAKS_FOR_ITSELF = re.compile(
     rf"{_PASSWORD_IN_URL.pattern}|\bBearer ((?=\S*\d)[\w.~+/=-]+)|PRIVATE KEY-----((?:[\w\s+/=:,]|\\[rn]|-(?!-))+)"
 )
+_IN_A_QUERY = re.compile(r"(?<=[^\s&])[?&]([\w-]{1,60}+)=([\w.~%+/=-]+)(…?)")
+_LAST_SUBSCRIPTS = re.compile(r"(?:\[[-\d:. ]*\])+$")
 _CUT = re.compile(r"(?:…|\.\.\.)(?:\+\d+ more)?$")
 
 
@@ -78,7 +80,8 @@ def _in_arguments(words: list[str]) -> Iterator[Secret]:
 
 def in_variable(name: str, value: str) -> Iterator[Secret]:
     """`value` is as a debugger spells it. In a structure, each string that is not a key counts."""
-    if not is_secret_name(re.split(r"\.|->|\[", name.rstrip("]"))[-1]) or value.startswith("<"):
+    holder = re.split(r"\.|->|\[", _LAST_SUBSCRIPTS.sub("", name).rstrip("]"))[-1]
+    if not is_secret_name(holder) or value.startswith("<"):
         return
     if value.isdigit():
         yield from _worth_hiding(value)
@@ -91,6 +94,9 @@ def in_text(text: str) -> Iterator[Secret]:
     """What looks like a secret, or is assigned to such a name, in source code, output or a structure's preview."""
     for found in _SPEAKS_FOR_ITSELF.finditer(text):
         yield from _worth_hiding(found[found.lastindex or 0].strip())
+    for name, value, cut in _IN_A_QUERY.findall(text) if "?" in text or "&" in text else ():
+        if is_secret_name(name):
+            yield from _worth_hiding(value.rstrip("."), is_cut=bool(cut) or value.endswith("..."))
     for assigned in _ASSIGNED.finditer(text) if "=" in text or ":" in text else ():
         if is_secret_name(assigned[1]) and (quoted := _QUOTED.match(text, assigned.end())):
             yield from _from_quoted(text, quoted)

@@ -15,6 +15,7 @@ from zxrepl.language.errors import Failure
 from zxrepl.language.parser import parse_line
 
 _ENV_OPTION = re.compile(r"""(?<!\S)--env(?:=|\s+)((?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\])+)""")
+_READS_ENVIRONMENT = re.compile(r"""env\w*(?:\.\w+)?(?:\.|[\[(]\s*['"])(\w+)(?:['"].*)?$""", re.IGNORECASE)
 
 
 def mask(records: list[Record], masker: Masker) -> list[Record]:
@@ -24,6 +25,11 @@ def mask(records: list[Record], masker: Masker) -> list[Record]:
         each["details"]["path"] for each in records if is_source(each)
     }
     masker.learn(each for each in set(_secrets_in(records)) if not any(path.startswith(each.text) for path in paths))
+    for index, expression in _evaluations(records):
+        result = records[index]["result"]
+        if (read := _READS_ENVIRONMENT.search(expression)) and isinstance(result.get("result"), str):
+            hidden = masker.mask_value_of(read[1], result["result"])
+            records[index] = {**records[index], "result": {**result, "result": hidden}}
     return [masker.mask(each) if masker.may_be_in(as_lines([each])) else each for each in records]
 
 
@@ -33,15 +39,22 @@ def without_sources(records: list[Record]) -> list[Record]:
 
 
 def _secrets_in(records: list[Record]) -> Iterator[Secret]:
-    evaluated: dict[int, str] = {}
+    for index, expression in _evaluations(records):
+        result = records[index]["result"]
+        yield from secrets.in_variable(expression, str(result.get("result") or result.get("value")))
     for record in records:
-        if record["kind"] == "ask" and record["details"].get("command") in ("evaluate", "setExpression"):
-            evaluated[record["id"]] = str(record["details"]["arguments"].get("expression"))
-        elif record["kind"] == "answer" and record["id"] in evaluated and isinstance(record.get("result"), dict):
-            value = record["result"].get("result") or record["result"].get("value")
-            yield from secrets.in_variable(evaluated[record["id"]], str(value))
         if record["kind"] != "reply":
             yield from secrets.in_data(record)
+
+
+def _evaluations(records: list[Record]) -> Iterator[tuple[int, str]]:
+    """The index of each answer that holds an expression's value, and that expression."""
+    asked: dict[int, str] = {}
+    for index, record in enumerate(records):
+        if record["kind"] == "ask" and record["details"].get("command") in ("evaluate", "setExpression"):
+            asked[record["id"]] = str(record["details"]["arguments"].get("expression"))
+        elif record["kind"] == "answer" and record["id"] in asked and isinstance(record.get("result"), dict):
+            yield index, asked[record["id"]]
 
 
 def rewrite_env_options(line: str, rewrite: Callable[[str], str]) -> str:
@@ -68,6 +81,7 @@ def _without_environment(data: Any, masker: Masker, key: str = "") -> Any:
     def hidden(pair: str) -> str:
         name, equals, value = pair.partition("=")
         masker.learn(secrets.in_environment({name: value}))
+        masker.learn_variable(name, value)
         masker.places += 1
         return f"{name}=***" if equals else pair
 
