@@ -124,13 +124,16 @@ def test_a_process_that_was_attached_to_goes_on_afterwards(zx, editor):
     address = f"127.0.0.1:{free_port()}"
     command = [sys.executable, "-m", "debugpy", "--listen", address, "echo.py"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as program:
-        program.stdout.readline()
-        assert editor.start("attach", to=address) is None
-        assert editor.stop("pause")["source"]["name"] == "echo.py"
-        assert zx("status")["attached"]
-        editor("disconnect")
-        assert zx("status")["state"] == "idle"
-        assert program.communicate("still here\n")[0] == "still here\n"
+        try:
+            program.stdout.readline()
+            assert editor.start("attach", to=address) is None
+            assert editor.stop("pause")["source"]["name"] == "echo.py"
+            assert zx("status")["attached"]
+            editor("disconnect")
+            assert zx("status")["state"] == "idle"
+            assert program.communicate("still here\n")[0] == "still here\n"
+        finally:
+            program.kill()
 
 
 def test_a_request_is_answered_even_if_the_input_ends_with_it(zx):
