@@ -9,17 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 from support.driver import ZXREPL, pick
-from support.processes import eventually, freeze, is_alive
+from support.processes import eventually, freeze, is_alive, kill_daemon
 from support.sockets import RawClient
 
 from zxrepl.client import Paths
-
-
-def kill_daemon(zx, how=signal.SIGKILL):
-    state = zx("get-state")
-    os.kill(state["daemon_pid"], how)
-    pids = [state["daemon_pid"], *(each["pid"] for each in state["processes"])]
-    eventually(lambda: not any(map(is_alive, pids)))
 
 
 def test_twenty_cold_starts_make_one_daemon(zx):

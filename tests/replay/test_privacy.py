@@ -1,10 +1,8 @@
-import os
 import re
-import signal
 import zipfile
 
 import pytest
-from support.processes import eventually, is_alive
+from support.processes import eventually, kill_daemon
 
 from zxrepl.journal import secrets
 from zxrepl.journal.masking import Masker
@@ -257,9 +255,7 @@ def test_a_secret_in_the_query_of_a_url(text, found):
 def test_a_launch_line_stays_private_after_its_daemon_has_died(zx):
     zx.write("app.py", "import os\nprint('REGION=' + os.environ['REGION'])\n")
     zx("launch app.py --env REGION=eu-west --env A_TOKEN=made-up-1 -- --password made-up-2")
-    pid = zx("get-state")["daemon_pid"]
-    os.kill(pid, signal.SIGKILL)
-    eventually(lambda: not is_alive(pid))
+    kill_daemon(zx)
     zx("reproducer generate lost.zxr")
     assert "REGION=*******" in contents("lost.zxr")
     assert "eu-west" not in contents("lost.zxr")

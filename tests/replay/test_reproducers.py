@@ -1,7 +1,6 @@
 import json
 import os
 import shutil
-import signal
 import stat
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 from support.driver import pick
-from support.processes import eventually, is_alive
+from support.processes import kill_daemon
 
 from zxrepl.journal.writer import FileJournal, as_lines
 from zxrepl.language import limits
@@ -159,9 +158,7 @@ def test_interleaved_clients_pauses_and_timeouts_replay_the_same_every_time(zx):
 def test_a_killed_daemon_leaves_enough(orders):
     orders("next")
     for _ in range(2):
-        pid = orders("get-state")["daemon_pid"]
-        os.kill(pid, signal.SIGKILL)
-        eventually(lambda: not is_alive(pid))  # noqa: B023
+        kill_daemon(orders)
     assert orders("reproducer generate lost.zxr")["holds"]["stops"] == 2
     assert orders.shell_json("--replay", "lost.zxr")[1][1]["changed"] == {"tax": "13.4"}
     orders("run")

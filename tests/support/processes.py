@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import time
 
 import psutil
@@ -43,6 +44,13 @@ def started_by(daemon):
             if "zxrepl-watchdog" not in process.cmdline() and is_alive(process.pid):
                 found.append(process)
     return found
+
+
+def kill_daemon(zx, how=signal.SIGKILL):
+    state = zx("get-state")
+    os.kill(state["daemon_pid"], how)
+    pids = [state["daemon_pid"], *(each["pid"] for each in state["processes"])]
+    eventually(lambda: not any(map(is_alive, pids)))
 
 
 def freeze(process):
