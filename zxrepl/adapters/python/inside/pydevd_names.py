@@ -58,6 +58,7 @@ if pydevd.PYDEVD_USE_SYS_MONITORING:
     _require(pydevd.pydevd_sys_monitoring, "enable_code_tracing restart_events stop_monitoring update_monitor_events")
 else:
     _require(pydevd, "fix_top_level_trace_and_get_trace_func")
+_require(pydevd.pydevd_file_utils, "get_abs_path_real_path_and_base_from_frame map_file_to_server os_path_exists")
 _require(pydev_log, "critical")
 _require(pydev_monkey, "_get_python_c_args")
 _require(pydevd_command_line_handling, "setup_to_argv")
